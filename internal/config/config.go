@@ -1,0 +1,183 @@
+// Package config reads tamis.yaml, and the files of MCP clients, into one
+// validated [Config] that remembers where each setting was written.
+package config
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tamis-mcp/tamis/internal/policy"
+)
+
+// Config is a loaded configuration. Paths in it are ready to open.
+type Config struct {
+	Path   string // as the user gave it; "" if there was no file
+	Source []byte // the file's text, to which positions refer
+	Format string // "tamis", or the client whose file it is
+
+	Servers   []*Server // in the file's order
+	Models    []*Model  // in the file's order; the first match wins
+	Profiles  []*Profile
+	AllowURLs []string // origins
+	// AllowOrigins are the web pages that may call the gateway, and AllowHosts
+	// the names under which a gateway with no key may be reached.
+	AllowOrigins, AllowHosts []string
+
+	OIDC   *OIDC
+	Audit  Audit
+	Limits Limits
+	Check  Check
+}
+
+// Server is one MCP server: how to reach it, and what the operator allows.
+// It has a URL, a Command, or only a Catalog.
+type Server struct {
+	Label string
+	Scope policy.Scope
+
+	URL           Value
+	Transport     string // "http" or "sse"; "" tries both
+	Authorization Value
+	Headers       map[string]Value
+	OAuth         *OAuth
+
+	Command Value
+	Args    []Value
+	Env     map[string]Value
+	Cwd     Value
+
+	Catalog string // a saved tools/list
+
+	Timeout time.Duration // of one call; 0 means Limits.CallTimeout
+	// Instructions passes the server's own instructions to the model in the loop.
+	Instructions bool
+	// MaxTokens is the budget that check holds the allowed definitions to.
+	MaxTokens   int
+	MaxTokensAt policy.Position
+	Waivers     []Waiver
+}
+
+// OAuth says how to get a server's tokens.
+type OAuth struct {
+	// ClientCredentials selects that grant; otherwise a person runs tamis login.
+	ClientCredentials bool
+	ClientID          Value
+	ClientSecret      Value
+	ClientMetadataURL string
+	Scopes            []string
+	RedirectPort      int
+}
+
+// Model routes the model names that Name matches to a provider.
+type Model struct {
+	Name        policy.Pattern
+	Provider    string
+	BaseURL     Value // unset means the provider's own
+	APIKey      Value
+	Headers     map[string]Value
+	Model       string   // the provider's name for it; "" passes the request's on
+	HostedTools []string // provider-run tool types that requests may use
+	// Quirks overrides the provider's quirks, by name.
+	Quirks map[string]jsontext.Value
+}
+
+// Profile is one application's rights. It can only narrow the configured servers.
+type Profile struct {
+	Name      string
+	At        policy.Position
+	KeyHashes [][32]byte
+	// Claims admits an OIDC token in which each named claim is, or holds, one of the values.
+	Claims    map[string][]string
+	Servers   map[string]*policy.Scope // by label; no other server is reachable
+	Models    policy.List
+	RateLimit Rate
+	// AnyURL lets requests name servers that are not configured.
+	AnyURL bool
+}
+
+// Rate is a number of requests in a period. The zero value sets no limit.
+type Rate struct {
+	Requests int
+	Per      time.Duration
+}
+
+// OIDC names the provider whose tokens callers may present.
+type OIDC struct {
+	Issuer   string
+	Audience string
+}
+
+// Audit says where calls are recorded.
+type Audit struct {
+	Disabled  bool
+	Path      string // "" is audit.jsonl in the state folder; "-" is standard output
+	Arguments bool   // record values, not only their digest
+	MaxBytes  int64  // of one file, before it is rotated
+	Keep      int    // rotated files
+}
+
+// Limits bound the work of one request. After loading, none is zero.
+type Limits struct {
+	RequestBytes     int64         // a request body
+	ResultBytes      int64         // one message from a server
+	ModelResultBytes int           // the text of one result, as the model gets it
+	MaxTurns         int           // model turns that call servers, in one response
+	CallTimeout      time.Duration // one tool call
+	ModelTimeout     time.Duration // one model turn
+	CatalogTTL       time.Duration // how long a tool list is trusted
+	ApprovalTTL      time.Duration
+	Retention        time.Duration // of stored responses
+}
+
+// DefaultLimits returns the limits that apply where the file sets none.
+func DefaultLimits() Limits {
+	return Limits{
+		RequestBytes:     32 << 20,
+		ResultBytes:      64 << 20,
+		ModelResultBytes: 100 << 10,
+		MaxTurns:         25,
+		CallTimeout:      5 * time.Minute,
+		ModelTimeout:     30 * time.Minute,
+		CatalogTTL:       time.Minute,
+		ApprovalTTL:      time.Hour,
+		Retention:        30 * 24 * time.Hour,
+	}
+}
+
+// Check tunes tamis check.
+type Check struct {
+	Severities []Severity
+}
+
+// Severity sets the level of one check: error, warning, note or off.
+type Severity struct {
+	Check, Level string
+	At           policy.Position
+}
+
+// Waiver accepts one check's findings on a server, or on one of its tools.
+type Waiver struct {
+	Check, Tool, Reason string
+	At                  policy.Position
+}
+
+// Server returns the server with this label, or nil.
+func (c *Config) Server(label string) *Server {
+	for _, s := range c.Servers {
+		if s.Label == label {
+			return s
+		}
+	}
+	return nil
+}
+
+// Profile returns the profile with this name, or nil.
+func (c *Config) Profile(name string) *Profile {
+	for _, p := range c.Profiles {
+		if p.Name == name {
+			return p
+		}
+	}
+	return nil
+}

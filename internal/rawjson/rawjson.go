@@ -1,0 +1,222 @@
+// Package rawjson reads and edits JSON without decoding it, so that large
+// integers, key order and unknown members survive a trip through the gateway.
+package rawjson
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth bounds the nesting of requests and tool arguments.
+const MaxDepth = 128
+
+// Lenient is for JSON that is relayed or displayed but decides nothing. Servers
+// do cut strings in the middle of a surrogate pair.
+var Lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Member is one name and value of an [Object].
+type Member struct {
+	Name  string
+	Value jsontext.Value
+}
+
+// Object is a JSON object in its original order. Its methods never modify the
+// receiver, so one Object may be shared between goroutines.
+type Object []Member
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
+// ParseObject splits data into members, whose values alias data. Unless opts
+// say otherwise, duplicate names and invalid UTF-8 are errors at any depth.
+func ParseObject(data []byte, opts ...json.Options) (Object, error) {
+	dec := decoders.Get().(*jsontext.Decoder)
+	defer func() {
+		dec.Reset(new(bytes.Buffer)) // let go of data
+		decoders.Put(dec)
+	}()
+	dec.Reset(bytes.NewBuffer(data), opts...)
+
+	if open, err := dec.ReadToken(); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	} else if open.Kind() != '{' {
+		return nil, errors.New("not a JSON object")
+	}
+	object := make(Object, 0, 4)
+	for dec.PeekKind() != '}' {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		name := token.String()
+		value, err := dec.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		end := int(dec.InputOffset())
+		object = append(object, Member{name, data[end-len(value) : end : end]})
+	}
+	if _, err := dec.ReadToken(); err != nil {
+		return nil, err
+	}
+	if len(bytes.Trim(data[dec.InputOffset():], " \t\r\n")) > 0 {
+		return nil, errors.New("unexpected text after the JSON object")
+	}
+	return object, nil
+}
+
+// Get returns the value of the named member, or nil.
+func (o Object) Get(name string) jsontext.Value {
+	if i := o.index(name); i >= 0 {
+		return o[i].Value
+	}
+	return nil
+}
+
+// Text returns the named member if it is a string, or else "".
+func (o Object) Text(name string) string { return Unquote(o.Get(name)) }
+
+// Object returns the named member if it is an object, or else nil.
+func (o Object) Object(name string) Object {
+	child, _ := ParseObject(o.Get(name), Lenient) // o has already met its own standard
+	return child
+}
+
+// With returns a copy in which name has value: in place if it was there, else last.
+func (o Object) With(name string, value jsontext.Value) Object {
+	i := o.index(name)
+	if i < 0 {
+		return append(slices.Clip(o), Member{name, value})
+	}
+	o = slices.Clone(o)
+	o[i].Value = value
+	return o
+}
+
+// Without returns a copy that lacks the named members.
+func (o Object) Without(names ...string) Object {
+	return slices.DeleteFunc(slices.Clone(o), func(m Member) bool { return slices.Contains(names, m.Name) })
+}
+
+// Names returns the members' names in order.
+func (o Object) Names() []string {
+	names := make([]string, len(o))
+	for i, m := range o {
+		names[i] = m.Name
+	}
+	return names
+}
+
+// index finds the last of any duplicates, as most JSON readers do.
+func (o Object) index(name string) int {
+	for i := len(o) - 1; i >= 0; i-- {
+		if o[i].Name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+// Encode returns the object as JSON. Values are copied, not scanned again.
+func (o Object) Encode() jsontext.Value {
+	size := len("{}")
+	for _, m := range o {
+		size += len(m.Name) + len(m.Value) + len(`"":,`)
+	}
+	out := append(make([]byte, 0, size), '{')
+	for i, m := range o {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(append(AppendQuote(out, m.Name), ':'), m.Value...)
+	}
+	return append(out, '}')
+}
+
+// Array joins values into a JSON array.
+func Array(values []jsontext.Value) jsontext.Value {
+	out := []byte{'['}
+	for i, v := range values {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, v...)
+	}
+	return append(out, ']')
+}
+
+// Elements returns the elements of v if it is an array, or else nil.
+func Elements(v jsontext.Value) []jsontext.Value {
+	var elements []jsontext.Value
+	if v.Kind() != '[' || json.Unmarshal(v, &elements, Lenient) != nil {
+		return nil
+	}
+	return elements
+}
+
+// Quote returns s as a JSON string.
+func Quote(s string) jsontext.Value { return AppendQuote(nil, s) }
+
+// AppendQuote appends s as a JSON string, with U+FFFD for any invalid UTF-8.
+func AppendQuote(dst []byte, s string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // the error only reports that replacement
+	return dst
+}
+
+// Unquote returns the text of v if it is a JSON string, or else "".
+func Unquote(v jsontext.Value) string {
+	if v.Kind() != '"' {
+		return ""
+	}
+	s, _ := jsontext.AppendUnquote(nil, v) // as in AppendQuote
+	return string(s)
+}
+
+// IsTrue reports whether v is the JSON value true.
+func IsTrue(v jsontext.Value) bool { return v.Kind() == 't' }
+
+// Absent reports whether v is missing or null.
+func Absent(v jsontext.Value) bool { return len(v) == 0 || v.Kind() == 'n' }
+
+// Of encodes a Go value of a type known to be encodable; it panics otherwise.
+func Of(v any) jsontext.Value {
+	out, err := json.Marshal(v, Lenient, json.Deterministic(true))
+	if err != nil {
+		panic(fmt.Sprintf("rawjson: encoding %T: %v", v, err))
+	}
+	return out
+}
+
+// Digest returns the hex SHA-256 of v in canonical form, so that it ignores
+// whitespace and key order. Numbers keep every digit.
+func Digest(v jsontext.Value) string {
+	canonical := v.Clone()
+	if canonical.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) != nil {
+		canonical = v
+	}
+	sum := sha256.Sum256(canonical)
+	return hex.EncodeToString(sum[:])
+}
+
+// CheckDepth reports an error if data nests deeper than [MaxDepth]. It leaves
+// syntax errors to whoever parses data.
+func CheckDepth(data []byte) error {
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxDepth {
+		return nil
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), Lenient)
+	for _, err := dec.ReadToken(); err == nil; _, err = dec.ReadToken() {
+		if dec.StackDepth() > MaxDepth {
+			return fmt.Errorf("nested more than %d levels deep", MaxDepth)
+		}
+	}
+	return nil
+}
