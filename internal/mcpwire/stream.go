@@ -1,0 +1,129 @@
+package mcpwire
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/tmaxmax/go-sse"
+)
+
+// ErrTooLarge is wrapped by the error for a message past its reader's limit.
+var ErrTooLarge = errors.New("message too large")
+
+// TooLarge returns the error for a message of more than limit bytes.
+func TooLarge(limit int64) error { return fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit) }
+
+// ReadLines yields the lines of a stdio stream that are not blank, each in
+// memory of its own. A line over the limit yields its beginning with
+// [ErrTooLarge], and reading can go on; any other error is the last.
+func ReadLines(r io.Reader, limit int64) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		reader := bufio.NewReaderSize(r, 64<<10)
+		var parts [][]byte
+		var size int64
+		for {
+			part, err := reader.ReadSlice('\n')
+			part = bytes.TrimSuffix(part, []byte("\n"))
+			if size <= limit {
+				parts = append(parts, bytes.Clone(part))
+			}
+			size += int64(len(part))
+			if errors.Is(err, bufio.ErrBufferFull) {
+				continue
+			}
+			line, lineErr := parts[0], error(nil)
+			if size > limit {
+				lineErr = TooLarge(limit)
+			} else if len(parts) > 1 {
+				line = bytes.Join(parts, nil)
+			}
+			if line = bytes.TrimSpace(line); len(line) > 0 && !yield(line, lineErr) {
+				return
+			}
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(nil, err)
+				}
+				return
+			}
+			parts, size = nil, 0
+		}
+	}
+}
+
+// Event is one server-sent event.
+type Event struct {
+	Type string
+	Data []byte
+
+	// The latest of each in the stream so far, for resuming it.
+	LastID string
+	Retry  time.Duration
+}
+
+// ReadEvents yields the events of a stream, none of more than limit bytes. An
+// error is the last.
+func ReadEvents(r io.Reader, limit int64) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		source := &eventSource{r: r}
+		for event, err := range sse.Read(source, &sse.ReadConfig{MaxEventSize: int(limit)}) {
+			if errors.Is(err, bufio.ErrTooLong) {
+				err = TooLarge(limit)
+			}
+			if !yield(Event{event.Type, []byte(event.Data), event.LastEventID, source.retry}, err) {
+				return
+			}
+		}
+	}
+}
+
+// eventSource makes up for two things in go-sse. It scans an event from its
+// start after every read, which is quadratic unless reads are held back until
+// an event may have ended. And it does not report the retry field.
+type eventSource struct {
+	r     io.Reader
+	retry time.Duration
+}
+
+func (s *eventSource) Read(p []byte) (n int, err error) {
+	for ended := false; !ended && n < len(p) && err == nil; {
+		var more int
+		more, err = s.r.Read(p[n:])
+		ended = mayEndEvent(p[n : n+more])
+		n += more
+	}
+	s.noteRetry(p[:n])
+	return n, err
+}
+
+func mayEndEvent(b []byte) bool {
+	return len(b) > 0 && (b[0] == '\n' || b[0] == '\r') ||
+		bytes.Contains(b, []byte("\n\n")) || bytes.Contains(b, []byte("\n\r")) || bytes.Contains(b, []byte("\r\r"))
+}
+
+func (s *eventSource) noteRetry(b []byte) {
+	for line := range bytes.Lines(b) {
+		if value, ok := bytes.CutPrefix(line, []byte("retry:")); ok {
+			if ms, err := strconv.ParseUint(string(bytes.TrimSpace(value)), 10, 32); err == nil {
+				s.retry = time.Duration(ms) * time.Millisecond
+			}
+		}
+	}
+}
+
+// SetEventHeaders marks a response as an event stream that must not be buffered.
+func SetEventHeaders(h http.Header) {
+	h.Set("Content-Type", "text/event-stream")
+	h.Set("Cache-Control", "no-cache")
+	h.Set("X-Accel-Buffering", "no")
+}
+
+// WriteEvent writes m as a server-sent event. It does not flush.
+func WriteEvent(w io.Writer, m Message) error { return m.write(w, "event: message\ndata: ", "}\n\n") }

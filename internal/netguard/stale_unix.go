@@ -1,0 +1,45 @@
+//go:build unix
+
+package netguard
+
+import (
+	"io"
+	"net"
+	"syscall"
+)
+
+// checkBeforeWrite makes conn refuse to write once its peer has hung up.
+//
+// net/http learns that a kept-alive connection is dead only when its reader is
+// next scheduled. A POST written before then is lost, with no telling whether
+// it ran. One that was refused here is known to be unsent, and net/http moves
+// it to another connection.
+func checkBeforeWrite(conn net.Conn) net.Conn {
+	if socket, ok := conn.(syscall.Conn); ok {
+		if raw, err := socket.SyscallConn(); err == nil {
+			return &checkedConn{conn, raw}
+		}
+	}
+	return conn
+}
+
+type checkedConn struct {
+	net.Conn
+	raw syscall.RawConn
+}
+
+func (c *checkedConn) Write(p []byte) (int, error) {
+	if c.hungUp() {
+		return 0, io.ErrClosedPipe
+	}
+	return c.Conn.Write(p)
+}
+
+func (c *checkedConn) hungUp() (closed bool) {
+	_ = c.raw.Control(func(fd uintptr) { // if that fails, so will the write
+		var one [1]byte
+		n, _, err := syscall.Recvfrom(int(fd), one[:], syscall.MSG_PEEK) // Go's sockets never block
+		closed = n == 0 && err == nil || err == syscall.ECONNRESET       //nolint:errorlint // a bare errno
+	})
+	return closed
+}
