@@ -1,14 +1,12 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
 	"cel.dev/cel-go/cel"
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -53,8 +51,8 @@ func NewCondition(source string, at Position) (*Condition, error) {
 
 // check returns nil only if the condition evaluates to true.
 func (c *Condition) check(caller Caller, arguments jsontext.Value) error {
-	var args map[string]any
-	if err := json.Unmarshal(arguments, &args, exactIntegers); err != nil {
+	args, err := decode(arguments, exactNumber)
+	if err != nil {
 		return err
 	}
 	out, _, err := c.program.Eval(map[string]any{
@@ -69,9 +67,9 @@ func (c *Condition) check(caller Caller, arguments jsontext.Value) error {
 	return nil
 }
 
-// exactIntegers keeps a condition from comparing a rounded copy of an id while
-// the server acts on the exact one.
-var exactIntegers = decodeNumbers(func(digits string) (any, error) {
+// exactNumber keeps a condition from comparing a rounded copy of an id while the
+// server acts on the exact one.
+func exactNumber(digits string) (any, error) {
 	if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
 		return n, nil
 	}
@@ -83,18 +81,4 @@ var exactIntegers = decodeNumbers(func(digits string) (any, error) {
 		return nil, fmt.Errorf("the number %s is too large to compare exactly", digits)
 	}
 	return f, nil
-})
-
-// decodeNumbers returns the option that hands each number in an untyped value to parse.
-func decodeNumbers(parse func(digits string) (any, error)) json.Options {
-	return json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, v *any) error {
-		if dec.PeekKind() != '0' {
-			return errors.ErrUnsupported
-		}
-		digits, err := dec.ReadValue()
-		if err == nil {
-			*v, err = parse(string(digits))
-		}
-		return err
-	}))
 }

@@ -1,6 +1,9 @@
 package policy
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Position is a place in a file. Lines and columns count characters from 1. The
 // zero value stands for a setting that came from a request or from code.
@@ -75,4 +78,17 @@ func (c Caller) Owner() string {
 		return "operator"
 	}
 	return fmt.Sprintf("profile %q %q", c.Profile, c.Subject)
+}
+
+// Claim returns the claim with this name, or at this dotted path, or nil.
+func (c Caller) Claim(name string) any {
+	if value, ok := c.Claims[name]; ok {
+		return value
+	}
+	var value any = c.Claims
+	for key := range strings.SplitSeq(name, ".") {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	return value
 }

@@ -45,13 +45,13 @@ func (p Pattern) Match(name string) bool {
 // List is an allow-list. "All" and "none" are distinct values, because APIs
 // disagree on what an empty list means. The zero value is none.
 type List struct {
-	At       Position // where the key stands
-	Patterns []Pattern
-	all      bool
+	At        Position // where the key stands
+	Patterns  []Pattern
+	Unlimited bool
 }
 
 // All returns the list that admits every name.
-func All() List { return List{all: true} }
+func All() List { return List{Unlimited: true} }
 
 // Only returns the list that admits these names or globs; given none, it admits nothing.
 func Only(names ...string) List {
@@ -63,10 +63,10 @@ func Only(names ...string) List {
 }
 
 // IsAll reports whether the list is [All], which is how an absent list is read.
-func (l List) IsAll() bool { return l.all }
+func (l List) IsAll() bool { return l.Unlimited }
 
 // Admits reports whether the list covers name.
-func (l List) Admits(name string) bool { return l.all || firstMatch(l.Patterns, name) != nil }
+func (l List) Admits(name string) bool { return l.Unlimited || firstMatch(l.Patterns, name) != nil }
 
 func firstMatch(patterns []Pattern, name string) *Pattern {
 	if i := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Match(name) }); i >= 0 {

@@ -16,6 +16,9 @@ type Scope struct {
 	// FromRequest marks a scope written by a caller, to whom the tools that
 	// earlier scopes hid do not exist.
 	FromRequest bool
+	// Lenient marks a scope from an MCP client's file, in which a denied name
+	// that matches nothing is harmless.
+	Lenient bool
 
 	Description   string
 	DescriptionAt Position // where the value begins
@@ -47,10 +50,18 @@ type Approval struct {
 	Otherwise bool // for tools that neither filter selects
 }
 
+func (a *Approval) required(t *Tool) bool {
+	return a.Always.selects(t) || a.Otherwise && !a.Never.selects(t)
+}
+
 // Filter selects the tools that meet both of its conditions.
 type Filter struct {
 	Names    List
 	ReadOnly *bool // if set, whether the tool must be a certain read
+}
+
+func (f *Filter) selects(t *Tool) bool {
+	return f != nil && f.Names.Admits(t.Name) && (f.ReadOnly == nil || *f.ReadOnly == t.isCertainRead())
 }
 
 // ToolRule is the operator's word on the tools that Name matches.

@@ -1,0 +1,84 @@
+package convo
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tamis-mcp/tamis/internal/rawjson"
+)
+
+// Providers refuse the whole request over an image of another type, or a larger one.
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
+const maxImageBytes = 5 << 20 // in base64
+
+// Outcome returns what a ServerCall produced, in order. Images stay images;
+// other binary content becomes a note, never base64 text.
+func (it Item) Outcome() []Part {
+	if it.Call.Result == nil {
+		return it.Parts
+	}
+	result, _ := rawjson.ParseObject(it.Call.Result, rawjson.Lenient) // the gate has read it once
+	var parts []Part
+	hasText := false
+	for _, element := range rawjson.Elements(result.Get("content")) {
+		block, _ := rawjson.ParseObject(element, rawjson.Lenient)
+		parts = append(parts, contentPart(block))
+		hasText = hasText || block.Text("type") == "text" && len(block.Get("text")) > len(`""`)
+	}
+	// Servers should repeat structured content as text, so it is added only where they did not.
+	if structured := result.Get("structuredContent"); !hasText && !rawjson.Absent(structured) {
+		parts = append(parts, Part{Kind: Text, Text: strings.ToValidUTF8(string(structured), "\uFFFD")})
+	}
+	return parts
+}
+
+// OutcomeText returns a ServerCall's [Item.Outcome] as plain text.
+func (it Item) OutcomeText() string {
+	var lines []string
+	for _, part := range it.Outcome() {
+		if mediaType, data, inline := strings.Cut(strings.TrimPrefix(part.URL, "data:"), ";base64,"); inline {
+			part = binaryNote(mediaType, len(data))
+		}
+		lines = append(lines, part.Text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func contentPart(block rawjson.Object) Part {
+	switch kind := block.Text("type"); kind {
+	case "text":
+		return Part{Kind: Text, Text: block.Text("text")}
+	case "image", "audio":
+		return mediaPart(block.Text("mimeType"), block.Get("data"))
+	case "resource":
+		resource := block.Object("resource")
+		if blob := resource.Get("blob"); blob != nil {
+			return mediaPart(resource.Text("mimeType"), blob)
+		}
+		return Part{Kind: Text, Text: fmt.Sprintf("[%s]\n%s", resource.Text("uri"), resource.Text("text"))}
+	case "resource_link":
+		link := fmt.Sprintf("[link: %s, %s] %s", block.Text("name"), block.Text("uri"), block.Text("description"))
+		return Part{Kind: Text, Text: strings.TrimSpace(link)}
+	default:
+		return Part{Kind: Text, Text: fmt.Sprintf("[content of type %q, not shown]", kind)}
+	}
+}
+
+func mediaPart(mediaType string, encoded jsontext.Value) Part {
+	data := rawjson.Unquote(encoded)
+	if slices.Contains(imageTypes, mediaType) && data != "" && len(data) <= maxImageBytes {
+		return Part{Kind: Image, URL: "data:" + mediaType + ";base64," + data}
+	}
+	return binaryNote(mediaType, len(data))
+}
+
+func binaryNote(mediaType string, encodedLen int) Part {
+	size := base64.StdEncoding.DecodedLen(encodedLen)
+	return Part{Kind: Text, Text: fmt.Sprintf("[%s, about %d bytes, not shown]", cmp.Or(mediaType, "binary data"), size)}
+}

@@ -1,0 +1,96 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tamis-mcp/tamis/internal/rawjson"
+)
+
+// combinators are the keywords whose subschemas describe the same value as their parent.
+var combinators = []string{"allOf", "anyOf", "oneOf"}
+
+// shape is every subschema that may describe one value, with references and
+// unions followed. It answers which keys a server declares there.
+type shape []subschema
+
+type subschema struct {
+	keywords rawjson.Object
+	root     rawjson.Object // what references are resolved against
+}
+
+func shapeOf(schema jsontext.Value) shape {
+	root := object(schema)
+	return shape(nil).including(root, root, map[string]bool{})
+}
+
+func (s shape) including(keywords, root rawjson.Object, followed map[string]bool) shape {
+	s = append(s, subschema{keywords, root})
+	if ref := keywords.Text("$ref"); ref != "" && !followed[ref] {
+		followed[ref] = true
+		s = s.including(resolve(root, ref), root, followed)
+	}
+	for _, combinator := range combinators {
+		for _, branch := range rawjson.Elements(keywords.Get(combinator)) {
+			s = s.including(object(branch), root, followed)
+		}
+	}
+	return s
+}
+
+// property returns the shape of the named property, or nil if none is declared.
+func (s shape) property(name string) shape {
+	return s.child(func(keywords rawjson.Object) jsontext.Value { return keywords.Object("properties").Get(name) })
+}
+
+// items returns the shape of an array's elements, or nil.
+func (s shape) items() shape {
+	return s.child(func(keywords rawjson.Object) jsontext.Value { return keywords.Get("items") })
+}
+
+func (s shape) child(pick func(rawjson.Object) jsontext.Value) shape {
+	var child shape
+	var followed map[string]bool
+	for i, sub := range s {
+		if i == 0 || !sameObject(sub.root, s[i-1].root) {
+			followed = map[string]bool{}
+		}
+		if schema := pick(sub.keywords); schema != nil {
+			child = child.including(object(schema), sub.root, followed)
+		}
+	}
+	return child
+}
+
+func sameObject(a, b rawjson.Object) bool { return len(a) > 0 && len(b) > 0 && &a[0] == &b[0] }
+
+// names returns the declared properties.
+func (s shape) names() []string {
+	var names []string
+	for _, sub := range s {
+		names = append(names, sub.keywords.Object("properties").Names()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// resolve follows a reference within the document; any other gives nil.
+func resolve(root rawjson.Object, ref string) rawjson.Object {
+	pointer, local := strings.CutPrefix(ref, "#")
+	if !local {
+		return nil
+	}
+	target := root
+	for token := range jsontext.Pointer(pointer).Tokens() {
+		target = target.Object(token)
+	}
+	return target
+}
+
+// object returns a schema's keywords. The boolean schemas have none.
+func object(schema jsontext.Value) rawjson.Object {
+	keywords, _ := rawjson.ParseObject(schema, rawjson.Lenient)
+	return keywords
+}
