@@ -1,0 +1,25 @@
+-- +goose Up
+-- Times are microseconds since 1970.
+CREATE TABLE tamis_responses (
+    id       TEXT NOT NULL PRIMARY KEY,
+    owner    TEXT NOT NULL,
+    previous TEXT,
+    expires  INTEGER NOT NULL,
+    body     BLOB NOT NULL
+);
+CREATE INDEX tamis_responses_expires ON tamis_responses (expires);
+CREATE INDEX tamis_responses_previous ON tamis_responses (previous) WHERE previous IS NOT NULL;
+
+CREATE TABLE tamis_approvals (
+    id      TEXT NOT NULL PRIMARY KEY,
+    owner   TEXT NOT NULL,
+    binding BLOB NOT NULL,
+    expires INTEGER NOT NULL,
+    used    BOOLEAN NOT NULL DEFAULT FALSE
+);
+CREATE INDEX tamis_approvals_expires ON tamis_approvals (expires);
+
+CREATE TABLE tamis_secrets (
+    name  TEXT NOT NULL PRIMARY KEY,
+    value BLOB NOT NULL
+);
