@@ -3,6 +3,7 @@
 package config
 
 import (
+	"errors"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,7 +14,7 @@ import (
 // Config is a loaded configuration. Paths in it are ready to open.
 type Config struct {
 	Path   string // as the user gave it; "" if there was no file
-	Source []byte // the file's text, to which positions refer
+	Source []byte // the file's text, to which positions refer: UTF-8, with no byte order mark
 	Format string // "tamis", or the client whose file it is
 
 	Servers   []*Server // in the file's order
@@ -24,10 +25,14 @@ type Config struct {
 	// the names under which a gateway with no key may be reached.
 	AllowOrigins, AllowHosts []string
 
-	OIDC   *OIDC
-	Audit  Audit
-	Limits Limits
-	Check  Check
+	OIDC        *OIDC
+	Audit       Audit
+	DatabaseURL Value // unset or empty means SQLite in the state folder
+	Embeddings  *Embeddings
+	Limits      Limits
+	Check       Check
+
+	unresolved []error // of the settings whose variables are missing or unfit
 }
 
 // Server is one MCP server: how to reach it, and what the operator allows.
@@ -108,10 +113,18 @@ type OIDC struct {
 	Audience string
 }
 
+// Embeddings names an OpenAI-compatible endpoint that search may use.
+type Embeddings struct {
+	BaseURL Value
+	Model   string
+	APIKey  Value
+}
+
 // Audit says where calls are recorded.
 type Audit struct {
 	Disabled  bool
 	Path      string // "" is audit.jsonl in the state folder; "-" is standard output
+	PathErr   error  // set if the path names a missing variable; the log cannot be opened
 	Arguments bool   // record values, not only their digest
 	MaxBytes  int64  // of one file, before it is rotated
 	Keep      int    // rotated files
@@ -161,6 +174,10 @@ type Waiver struct {
 	Check, Tool, Reason string
 	At                  policy.Position
 }
+
+// CheckVariables reports every variable that is missing or unfit, for a command
+// that should fail at its start rather than at a first call.
+func (c *Config) CheckVariables() error { return errors.Join(c.unresolved...) }
 
 // Server returns the server with this label, or nil.
 func (c *Config) Server(label string) *Server {
