@@ -109,9 +109,11 @@ func readLines(lines *bufio.Reader, visit func(Record)) (damaged int, err error)
 	var r Record
 	for {
 		line, more, err := lines.ReadLine()
-		for more && err == nil {
-			line = []byte("too long")
-			_, more, err = lines.ReadLine()
+		if more {
+			damaged++
+			for line = nil; more && err == nil; {
+				_, more, err = lines.ReadLine()
+			}
 		}
 		if errors.Is(err, io.EOF) {
 			return damaged, nil

@@ -27,7 +27,8 @@ const (
 	cachedTokens     = 4096
 	providerTimeout  = 10 * time.Second
 	maxProviderBytes = 1 << 20
-	// keysLifetime bounds how long a key that the provider withdrew stays trusted.
+	// keysLifetime is how long keys, and verdicts that rest on them, are kept:
+	// the provider may have withdrawn one.
 	keysLifetime = time.Hour
 )
 
@@ -92,7 +93,8 @@ func (p *provider) verify(ctx context.Context, raw string, hash [sha256.Size]byt
 	if err != nil {
 		return policy.Caller{}, fault.New(fault.Unauthenticated, "the token is not valid: %s", text.Line(err.Error(), 2*maxQuoted))
 	}
-	p.verified.Add(hash, verifiedToken{caller, token.Expiry})
+	trusted := min(token.Expiry.Sub(p.now()), keysLifetime)
+	p.verified.Add(hash, verifiedToken{caller, p.now().Add(trusted)})
 	return caller, nil
 }
 
