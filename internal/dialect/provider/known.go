@@ -7,7 +7,7 @@ func known() []Quirks {
 	return []Quirks{{
 		Name: "xai", Dialect: convo.Responses, BaseURL: "https://api.x.ai/v1", KeyVariable: "XAI_API_KEY",
 		MaxTools: 350, ToolChoice: "named",
-		DropSettings:    []string{"text.verbosity"},
+		DropSettings:    []string{"frequency_penalty", "presence_penalty", "text.verbosity"},
 		InputMedia:      []string{"image", "file"},
 		ReplayReasoning: true, EncryptedReasoning: true,
 		Schema: SchemaRules{
@@ -19,7 +19,8 @@ func known() []Quirks {
 	}, {
 		Name: "openai", Dialect: convo.Responses, BaseURL: "https://api.openai.com/v1", KeyVariable: "OPENAI_API_KEY",
 		ToolChoice: "named", StrictByDefault: true,
-		InputMedia: []string{"image", "file"}, ResultMedia: []string{"image", "file"},
+		DropSettings: []string{"frequency_penalty", "presence_penalty"},
+		InputMedia:   []string{"image", "file"}, ResultMedia: []string{"image", "file"},
 		ReplayReasoning: true, EncryptedReasoning: true,
 		Schema: SchemaRules{
 			InlineRefs: "never", RootUnions: "none", Patterns: "any",
@@ -27,8 +28,9 @@ func known() []Quirks {
 		},
 	}, {
 		Name: "anthropic", Dialect: convo.Messages, BaseURL: "https://api.anthropic.com/v1", KeyVariable: "ANTHROPIC_API_KEY",
-		ToolChoice: "named", DefaultMaxTokens: 8192, CacheControl: true,
-		InputMedia: []string{"image", "file"}, ResultMedia: []string{"image", "file"},
+		ToolChoice: "named", DefaultMaxTokens: 16384, CacheControl: true, ClosedAnswers: true,
+		DropSettings: []string{"temperature", "top_p"}, // current models refuse them
+		InputMedia:   []string{"image", "file"}, ResultMedia: []string{"image", "file"},
 		ReplayReasoning: true, Thinking: "adaptive",
 		Schema: SchemaRules{
 			InlineRefs: "never", RootUnions: "none", Patterns: "any",
@@ -39,7 +41,7 @@ func known() []Quirks {
 		ToolChoice: "mode", MaxTokensField: "max_tokens",
 		DropSettings: []string{"frequency_penalty", "seed", "parallel_tool_calls", "text.verbosity", "user", "prompt_cache_key"},
 		InputMedia:   []string{"image"}, ResultMedia: []string{"image"}, ResultNames: true,
-		ReplayReasoning: true, ThoughtSignatures: true,
+		ReplayReasoning: true, ReasoningField: "none", ThoughtSignatures: true,
 		Schema: SchemaRules{
 			InlineRefs: "always", RootUnions: "none", Patterns: "any",
 			DropKeywords: []string{
@@ -58,7 +60,7 @@ func known() []Quirks {
 		ToolChoice:    "ignored", MaxTokensField: "max_tokens", StreamOptions: true,
 		DropSettings: []string{"parallel_tool_calls", "text.verbosity", "user", "prompt_cache_key"},
 		InputMedia:   []string{"image"}, ResultNames: true,
-		ReplayReasoning: true,
+		ReplayReasoning: true, ReasoningField: "reasoning",
 		Schema: SchemaRules{
 			InlineRefs: "always", RootUnions: "none", Patterns: "any",
 			DropKeywords: []string{
@@ -73,15 +75,15 @@ func known() []Quirks {
 		ToolChoice: "named", MaxTokensField: "max_tokens", StreamOptions: true,
 		DropSettings:    []string{"text.verbosity", "prompt_cache_key"},
 		InputMedia:      []string{"image"},
-		ReplayReasoning: true,
-		Schema:          SchemaRules{InlineRefs: "never", RootUnions: "any", Patterns: "any"},
+		ReplayReasoning: true, ReasoningField: "reasoning",
+		Schema: SchemaRules{InlineRefs: "never", RootUnions: "any", Patterns: "any"},
 	}, {
 		Name: "llama.cpp", Dialect: convo.Chat, BaseURL: "http://127.0.0.1:8080/v1",
 		WarnToolBytes: 100_000, // all schemas are compiled into one grammar
 		ToolChoice:    "mode", MaxTokensField: "max_tokens", StreamOptions: true,
 		DropSettings:    []string{"text.verbosity", "user", "prompt_cache_key"},
 		InputMedia:      []string{"image"},
-		ReplayReasoning: true,
+		ReplayReasoning: true, ReasoningField: "reasoning_content",
 		Schema: SchemaRules{
 			InlineRefs: "always", RootUnions: "none", Patterns: "any",
 			DropKeywords: []string{"pattern", "not"}, MaxLimit: 256,
@@ -91,7 +93,7 @@ func known() []Quirks {
 		Name: "openai-compatible", Dialect: convo.Chat,
 		ToolChoice: "named", MaxTokensField: "max_tokens", StreamOptions: true,
 		InputMedia:      []string{"image", "file"},
-		ReplayReasoning: true,
-		Schema:          SchemaRules{InlineRefs: "never", RootUnions: "any", Patterns: "any"},
+		ReplayReasoning: true, ReasoningField: "reasoning_content",
+		Schema: SchemaRules{InlineRefs: "never", RootUnions: "any", Patterns: "any"},
 	}}
 }

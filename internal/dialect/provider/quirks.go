@@ -48,6 +48,9 @@ type Quirks struct {
 	StreamOptions bool `quirk:"stream_options"`
 	// CacheControl is set where a Messages prompt is cached only on request.
 	CacheControl bool `quirk:"cache_control"`
+	// ClosedAnswers is set where the schema of an answer may have only closed
+	// objects and no bounds.
+	ClosedAnswers bool `quirk:"closed_answers"`
 
 	// InputMedia are the kinds of part, besides text, that a message may hold.
 	InputMedia []string `quirk:"input_media" oneof:"image file"`
@@ -58,6 +61,9 @@ type Quirks struct {
 
 	// ReplayReasoning sends the provider's own reasoning back to it.
 	ReplayReasoning bool `quirk:"replay_reasoning"`
+	// ReasoningField is where Chat Completions takes reasoning that a caller
+	// replays as plain text. The provider's own goes back where it came from.
+	ReasoningField string `quirk:"reasoning_field" oneof:"reasoning_content reasoning none"`
 	// EncryptedReasoning asks a Responses provider for reasoning that can be replayed.
 	EncryptedReasoning bool `quirk:"encrypted_reasoning"`
 	// ThoughtSignatures is set where every turn of calls must carry Gemini's signature.
@@ -123,6 +129,12 @@ func Lookup(name string, overrides map[string]jsontext.Value) (Quirks, error) {
 		if err := target.set(overrides[name]); err != nil {
 			return Quirks{}, fmt.Errorf("quirk %q %w", name, err)
 		}
+	}
+	if n := q.CallIDLength; n != 0 && (n < 8 || n > 64) {
+		return Quirks{}, fmt.Errorf(`quirk "call_id_length" must be 0, or from 8 to 64, not %d`, n)
+	}
+	if q.Dialect == convo.Messages && q.DefaultMaxTokens == 0 {
+		return Quirks{}, fmt.Errorf(`quirk "default_max_tokens" cannot be 0: %s requires a limit`, name)
 	}
 	return q, nil
 }
