@@ -51,7 +51,12 @@ type batch struct {
 
 // Open returns the log that cfg describes, or nil if there is to be none.
 func Open(cfg config.Audit, stateDir string, stdout io.Writer) (*Log, error) {
-	if cfg.Disabled || cfg.Path == "" && stateDir == "" {
+	switch {
+	case cfg.Disabled:
+		return nil, nil
+	case cfg.PathErr != nil:
+		return nil, cfg.PathErr
+	case cfg.Path == "" && stateDir == "":
 		return nil, nil
 	}
 	out, err := openOutput(cfg, stateDir, stdout)

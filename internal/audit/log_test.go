@@ -145,6 +145,15 @@ func TestWithNoPlaceForItThereIsNoLog(t *testing.T) {
 	}
 }
 
+func TestAPathThatCannotBeResolvedDoesNotFallBack(t *testing.T) {
+	cfg := config.Audit{PathErr: errors.New("LOGS is not set")}
+	_, openErr := Open(cfg, t.TempDir(), nil)
+	_, readErr := Read(cfg, t.TempDir(), nil)
+	if !errors.Is(openErr, cfg.PathErr) || !errors.Is(readErr, cfg.PathErr) {
+		t.Errorf("Open: %v; Read: %v", openErr, readErr)
+	}
+}
+
 func TestSubscribersSeeWhatWasWritten(t *testing.T) {
 	l := open(t, inTempDir(t))
 	var seen string

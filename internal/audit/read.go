@@ -26,6 +26,9 @@ const maxLineBytes = 1 << 20
 // rotated file to the current one, and counts the lines that are not records.
 // If there is no such log, the error is [fs.ErrNotExist].
 func Read(cfg config.Audit, stateDir string, visit func(Record)) (damaged int, err error) {
+	if cfg.PathErr != nil {
+		return 0, cfg.PathErr
+	}
 	path := location(cfg, stateDir)
 	if path == standardOutput || isStream(path) {
 		return 0, errors.New("the audit log goes to a stream, which cannot be read back; name a file that holds a copy of it")

@@ -66,7 +66,11 @@ func (s *Store) Conversation(ctx context.Context, owner, id string) ([]*convo.Re
 // That includes an expired one which is still kept for the turns after it.
 func (s *Store) DeleteResponse(ctx context.Context, owner, id string) error {
 	return s.use(ctx, "deleting a response", func(ctx context.Context, db *database) error {
-		const query = `DELETE FROM tamis_responses WHERE id = $1 AND owner = $2 AND (expires > $3 OR ` + isContinued + `)`
+		// The empty row stays until it expires. Removing it would have SQLite move
+		// its neighbours, and leave copies of them that their own deletion misses.
+		const query = `
+			UPDATE tamis_responses SET owner = NULL, previous = NULL, body = ''
+			WHERE id = $1 AND owner = $2 AND (expires > $3 OR ` + isContinued + `)`
 		deleted, err := db.change(ctx, query, key(id), owner, s.now().UnixMicro())
 		if err != nil {
 			return err

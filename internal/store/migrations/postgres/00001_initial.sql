@@ -3,7 +3,7 @@
 -- keys and refuse NUL and lone surrogates.
 CREATE TABLE tamis_responses (
     id       TEXT NOT NULL PRIMARY KEY,
-    owner    TEXT NOT NULL,
+    owner    TEXT, -- NULL once deleted
     previous TEXT,
     expires  BIGINT NOT NULL,
     body     BYTEA NOT NULL

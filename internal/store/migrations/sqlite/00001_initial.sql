@@ -2,7 +2,7 @@
 -- Times are microseconds since 1970.
 CREATE TABLE tamis_responses (
     id       TEXT NOT NULL PRIMARY KEY,
-    owner    TEXT NOT NULL,
+    owner    TEXT, -- NULL once deleted
     previous TEXT,
     expires  INTEGER NOT NULL,
     body     BLOB NOT NULL
