@@ -54,6 +54,10 @@ type Server struct {
 
 	Catalog string // a saved tools/list
 
+	// Refusal is set if a client's entry has a setting that Tamis cannot honour.
+	// URL or Command then fails to resolve, with this error.
+	Refusal error
+
 	Timeout time.Duration // of one call; 0 means Limits.CallTimeout
 	// Instructions passes the server's own instructions to the model in the loop.
 	Instructions bool

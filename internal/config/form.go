@@ -13,7 +13,7 @@ import (
 // was made for, and describes it to editors, so the two cannot drift apart.
 type form struct {
 	read   func(*syntax.Node)
-	schema func() schema
+	schema func() schema // nil in clients' files, which have none
 }
 
 // A key is one row in the table of a map's settings.
@@ -78,6 +78,17 @@ func (d *decoder) members(n *syntax.Node) (members []*syntax.Node) {
 	return members
 }
 
+// named returns the members of a map whose keys the user chooses.
+func (d *decoder) named(n *syntax.Node) []*syntax.Node {
+	return slices.DeleteFunc(d.members(n), func(member *syntax.Node) bool {
+		blank := strings.TrimSpace(member.Key) == ""
+		if blank {
+			d.fail(member.KeyAt, "a name under %s is empty; give it one", n.Name())
+		}
+		return blank
+	})
+}
+
 // object is a map of settings, of which those named must be present.
 func (d *decoder) object(table func() []key, required ...string) form {
 	return form{
@@ -119,7 +130,9 @@ func (d *decoder) settings(n *syntax.Node, keys []key) (unknown []*syntax.Node) 
 
 func (d *decoder) unknown(n *syntax.Node, keys []key) {
 	hint := ""
-	if len(d.errs) < maxErrors {
+	if strings.Contains(n.Key, ":") {
+		hint = "; put a space after the colon"
+	} else if len(d.errs) <= maxErrors {
 		hint = text.DidYouMean(n.Name(), spellings(keys))
 	}
 	d.fail(n.KeyAt, "unknown key %q%s", n.Name(), hint)
@@ -144,11 +157,7 @@ func sameValue(a, b *syntax.Node) bool {
 func (d *decoder) mapOf(value form) form {
 	return form{
 		read: func(n *syntax.Node) {
-			for _, member := range d.members(n) {
-				if strings.TrimSpace(member.Key) == "" {
-					d.fail(member.KeyAt, "a name under %s is empty", n.Name())
-					continue
-				}
+			for _, member := range d.named(n) {
 				value.read(member)
 			}
 		},

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -70,21 +69,24 @@ func Load(path string, getenv func(string) (string, bool)) (*Config, error) {
 // Parse is [Load] for a file's content. Relative paths start at name's folder.
 // It reports every mistake that it finds, in the file's order.
 func Parse(name string, data []byte, getenv func(string) (string, bool)) (*Config, error) {
-	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, errorAt(policy.Position{File: name}, "the file is not text; save it as UTF-8")
-	}
-	root, syntaxErr := syntax.YAML(name, source)
+	source := decoded(data)
+	root, language, syntaxErr := syntax.Parse(name, source)
 	if syntaxErr != nil {
 		return nil, errorAt(syntaxErr.At, "%s", syntaxErr.Message)
 	}
 	d := newDecoder(name, getenv)
-	d.config.Source = bytes.Clone(source)
-	d.file(root)
+	d.config.Source = source
+	d.file(root, language)
 	if len(d.errs) > 0 {
 		return nil, joinInOrder(d.errs)
 	}
 	return d.config, nil
+}
+
+// decoded returns a copy of data with no byte order mark, in UTF-8 if the mark said UTF-16.
+func decoded(data []byte) []byte {
+	out, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad input becomes U+FFFD, not an error
+	return out
 }
 
 // readFile returns an error that does not repeat path.
@@ -126,7 +128,14 @@ type decoder struct {
 	config *Config
 	errs   []*Error
 	getenv func(string) (string, bool)
-	dir    string // where relative paths start
+	dir    string // the file's folder
+	// workspace is where commands run: dir, or the project that a client has open.
+	workspace string
+	// labels holds the line of each server, by its label.
+	labels map[string]int
+	// respell is set within a client's entry, and gives a value's text with its
+	// variables written as Tamis writes them.
+	respell func(*syntax.Node) string
 
 	// later holds the checks that need the whole file, such as a profile's labels.
 	later []func()
@@ -136,11 +145,9 @@ func newDecoder(path string, getenv func(string) (string, bool)) *decoder {
 	if getenv == nil {
 		getenv = func(string) (string, bool) { return "", false }
 	}
-	return &decoder{
-		config: &Config{Path: path, Format: "tamis", Limits: DefaultLimits(), Audit: Audit{MaxBytes: 100 << 20, Keep: 10}},
-		getenv: getenv,
-		dir:    filepath.Dir(absolute(path)),
-	}
+	config := &Config{Path: path, Format: formatTamis, Limits: DefaultLimits(), Audit: Audit{MaxBytes: 100 << 20, Keep: 10}}
+	dir := filepath.Dir(absolute(path))
+	return &decoder{config: config, getenv: getenv, dir: dir, workspace: dir, labels: make(map[string]int)}
 }
 
 // absolute returns path unchanged only if the working folder is gone.
@@ -153,12 +160,18 @@ func (d *decoder) fail(at policy.Position, format string, args ...any) {
 	d.errs = append(d.errs, errorAt(at, format, args...))
 }
 
-func (d *decoder) file(root *syntax.Node) {
-	if root.Kind == syntax.Null {
-		d.fail(root.At, "the file is empty; list your servers under servers, or run tamis init")
+func (d *decoder) file(root *syntax.Node, language syntax.Language) {
+	if root.Kind == syntax.Null || language == syntax.TOML && root.IsEmpty() {
+		d.fail(root.At, "the file is empty; list your servers in it, or run tamis init")
 		return
 	}
-	root.Key = "the file"
+	if root.Kind != syntax.Map {
+		d.fail(root.At, "the file holds %s; it should be a map with keys such as servers and models", root.Kind)
+		return
+	}
+	if d.config.Format = formatOf(d.config.Path, root, language); d.config.Format != formatTamis {
+		root = d.clientFile(root, language)
+	}
 	keys := d.topKeys()
 	for _, n := range d.settings(root, keys) {
 		if !strings.HasPrefix(n.Key, anchorPrefix) {

@@ -23,7 +23,7 @@ func (d *decoder) modelKeys(m *Model) []key {
 	return []key{
 		{"provider", d.oneOf(set(&m.Provider), provider.Names()...), "The kind of API: " + alternatives(provider.Names()) + "."},
 		{"base_url", d.value(&m.BaseURL, httpURL), "The API's root. The default is the provider's own."},
-		{"api_key", d.value(&m.APIKey, headerValue), "The API's key. On the provider's own URL, the default is its usual variable."},
+		{"api_key", d.credential(&m.APIKey), "The API's key. On the provider's own URL, the default is its usual variable."},
 		{"headers extra_headers", d.headers(&m.Headers), "Headers sent with every request to the provider."},
 		{"model", d.word(&m.Model), "The provider's name for the model. The default is the request's."},
 		{"hosted_tools", d.then(d.words(&m.HostedTools), d.noHostedMCP), "The provider-run tool types that requests may use, such as web_search."},
@@ -52,10 +52,10 @@ func (d *decoder) addModel(n *syntax.Node, m *Model) {
 		}
 	}
 	if quirks.BaseURL == "" && n.Get("base_url") == nil {
-		d.fail(n.KeyAt, "model %q needs base_url, such as http://127.0.0.1:8080/v1, since %s has no usual address", n.Name(), m.Provider)
+		d.fail(n.KeyAt, "model %q needs base_url, such as http://127.0.0.1:8080/v1, since %s has no usual address", n.Key, m.Provider)
 	}
 	if n.Get("api_key") == nil && quirks.KeyVariable != "" && isVendors(m.BaseURL, quirks.BaseURL) {
-		d.value(&m.APIKey, headerValue).read(implied("api_key", quirks.KeyVariable, n.KeyAt))
+		d.credential(&m.APIKey).read(implied("api_key", quirks.KeyVariable, n.KeyAt))
 	}
 }
 
@@ -76,7 +76,7 @@ func (d *decoder) defaultModel() {
 		return
 	}
 	m := &Model{Name: policy.Pattern{Text: "grok-*"}, Provider: "xai"}
-	d.value(&m.APIKey, headerValue).read(implied("XAI_API_KEY", "XAI_API_KEY", policy.Position{}))
+	d.credential(&m.APIKey).read(implied("XAI_API_KEY", "XAI_API_KEY", policy.Position{}))
 	if base, _ := d.getenv("XAI_BASE_URL"); base != "" {
 		d.value(&m.BaseURL, httpURL).read(implied("XAI_BASE_URL", "XAI_BASE_URL", policy.Position{}))
 	}

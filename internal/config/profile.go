@@ -3,6 +3,7 @@ package config
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,14 +86,9 @@ func (d *decoder) grant(p *Profile, label string, at policy.Position, s *policy.
 	s.At = at
 	put(&p.Servers, label, s)
 	d.later = append(d.later, func() {
-		if d.config.Server(label) != nil {
-			return
+		if _, known := d.labels[label]; !known && len(d.errs) <= maxErrors {
+			d.fail(at, "no server has the label %q%s", label, text.DidYouMean(label, slices.Sorted(maps.Keys(d.labels))))
 		}
-		var labels []string
-		for _, server := range d.config.Servers {
-			labels = append(labels, server.Label)
-		}
-		d.fail(at, "no server has the label %q%s", label, text.DidYouMean(label, labels))
 	})
 }
 

@@ -149,7 +149,7 @@ func (d *decoder) data(n *syntax.Node) jsontext.Value { return d.checked(n).JSON
 
 // checked returns a copy of n with escapes undone, and reports what JSON cannot hold.
 func (d *decoder) checked(n *syntax.Node) *syntax.Node {
-	out := &syntax.Node{Kind: n.Kind, Key: n.Key, Text: d.verbatim(n.Text, n.At)}
+	out := &syntax.Node{Kind: n.Kind, Key: d.verbatim(n.Key, n.KeyAt), Text: d.verbatim(n.Text, n.At)}
 	if n.Kind == syntax.Number && !jsontext.Value(n.Text).IsValid() {
 		d.fail(n.At, "this number can be read in several ways; write it in plain digits, or in quotes if it is text")
 	}

@@ -68,7 +68,7 @@ func (d *decoder) embeddingsKeys() []key {
 	return []key{
 		{"base_url", d.value(&e.BaseURL, httpURL), "The API's root, such as http://127.0.0.1:8080/v1."},
 		{"model", d.word(&e.Model), "The embedding model's name."},
-		{"api_key", d.value(&e.APIKey, headerValue), "The endpoint's key, if it needs one."},
+		{"api_key", d.credential(&e.APIKey), "The endpoint's key, if it needs one."},
 	}
 }
 

@@ -21,6 +21,8 @@ var (
 	variable    = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\$\{(?:env:)?([A-Za-z_]\w*)(:-[^{}]*)?\}$`)
 	})
+	// bareVariable is a whole value such as "Bearer $TOKEN", which nobody means literally.
+	bareVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+ )?\$[A-Z_][A-Z0-9_]+$`) })
 )
 
 // verbatim returns text in which variables are not expanded. A placeholder
@@ -38,6 +40,12 @@ func (d *decoder) verbatim(s string, at policy.Position) string {
 // expand returns n's text with its variables replaced.
 func (d *decoder) expand(n *syntax.Node) Value {
 	v := Value{written: n.Text}
+	if d.respell != nil {
+		v.written = d.respell(n)
+	}
+	if !strings.Contains(v.written, "${") {
+		return Literal(v.written)
+	}
 	var missing []error
 	v.expanded = placeholder().ReplaceAllStringFunc(v.written, func(written string) string {
 		if written == escape {
@@ -109,8 +117,12 @@ func notEmpty(s string) (string, error) {
 	return s, nil
 }
 
-// path is the refiner that makes a path absolute.
-func (d *decoder) path(s string) (string, error) {
+// path is the refiner that starts a path at the file's folder.
+func (d *decoder) path(s string) (string, error) { return d.pathFrom(d.dir, s) }
+
+func (d *decoder) workspacePath(s string) (string, error) { return d.pathFrom(d.workspace, s) }
+
+func (d *decoder) pathFrom(dir, s string) (string, error) {
 	if rest, ok := strings.CutPrefix(s, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		if d.home() == "" {
 			return "", errors.New("~ needs the environment variable HOME, which is not set")
@@ -120,7 +132,7 @@ func (d *decoder) path(s string) (string, error) {
 	if s == "" || filepath.IsAbs(s) {
 		return notEmpty(s)
 	}
-	return filepath.Join(d.dir, s), nil
+	return filepath.Join(dir, s), nil
 }
 
 func (d *decoder) home() string {

@@ -13,8 +13,8 @@ import (
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
-// JSON parses JSON in which comments and trailing commas are allowed.
-func JSON(file string, data []byte) (*Node, *Error) {
+// parseJSON parses JSON in which comments and trailing commas are allowed.
+func parseJSON(file string, data []byte) (*Node, *Error) {
 	r := jsonReader{locator: locator{data: data, last: policy.Position{File: file}}}
 	if offset := overNested(data); offset >= 0 {
 		return nil, tooDeep(r.at(offset))
@@ -22,6 +22,9 @@ func JSON(file string, data []byte) (*Node, *Error) {
 	// The parser wants a line feed after a last comment.
 	value, err := hujson.Parse(append(slices.Clip(data), '\n'))
 	if err != nil {
+		if _, err := hujson.Parse(append(slices.Clip(data), "\nnull"...)); err == nil {
+			return &Node{Kind: Null, At: r.at(0)}, nil // only comments
+		}
 		return nil, r.explain(err)
 	}
 	return r.convert(value, &Node{KeyAt: r.at(0)}), nil

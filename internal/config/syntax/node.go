@@ -5,6 +5,7 @@ package syntax
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -39,13 +40,11 @@ type Node struct {
 	KeyAt    policy.Position
 }
 
-// Error is a mistake at a place in a file.
+// Error is why a file cannot be parsed.
 type Error struct {
 	At      policy.Position
 	Message string
 }
-
-func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.At, e.Message) }
 
 func tooDeep(at policy.Position) *Error {
 	return &Error{at, fmt.Sprintf("nested more than %d levels deep", rawjson.MaxDepth)}
@@ -70,6 +69,24 @@ func (n *Node) Members() []*Node {
 	}
 	return n.Children
 }
+
+// Items returns the children of a list, and nil for anything else.
+func (n *Node) Items() []*Node {
+	if n == nil || n.Kind != List {
+		return nil
+	}
+	return n.Children
+}
+
+// Keep returns a copy of n with only the children that keep accepts.
+func (n *Node) Keep(keep func(*Node) bool) *Node {
+	kept := *n
+	kept.Children = slices.DeleteFunc(slices.Clone(n.Children), func(child *Node) bool { return !keep(child) })
+	return &kept
+}
+
+// IsEmpty reports whether n is null, "", [] or {}.
+func (n *Node) IsEmpty() bool { return n.Kind == Null || n.Text == "" && len(n.Children) == 0 }
 
 // IsScalar reports whether n has a Text.
 func (n *Node) IsScalar() bool { return n.Kind == String || n.Kind == Number || n.Kind == Bool }

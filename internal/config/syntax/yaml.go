@@ -14,11 +14,11 @@ import (
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
-// maxAliased bounds the values that aliases may add to a file.
+// maxAliased bounds the values that aliases may add to a file. Long ones count as several.
 const maxAliased = 250_000
 
-// YAML parses one document, expanding aliases and merge keys.
-func YAML(file string, data []byte) (*Node, *Error) {
+// parseYAML parses one document, expanding aliases and merge keys.
+func parseYAML(file string, data []byte) (*Node, *Error) {
 	r := yamlReader{file: file, data: data}
 	loader, err := yaml.NewLoader(bytes.NewReader(data))
 	if err != nil {
@@ -65,7 +65,7 @@ func (r *yamlReader) fail(y *yaml.Node, message string) {
 func (r *yamlReader) convert(y *yaml.Node, n *Node, depth int, aliased bool) *Node {
 	n.Kind, n.At = Null, r.at(y.Line, y.Column)
 	if aliased {
-		r.aliased++
+		r.aliased += 1 + (len(n.Key)+len(y.Value))/64
 	}
 	if r.aliased > maxAliased {
 		r.fail(y, fmt.Sprintf("aliases expand to more than %d values", maxAliased))

@@ -1,0 +1,2 @@
+servers: &a
+  b: *a

@@ -1,0 +1,3 @@
+servers:
+  a:
+    denied_tools: [*_hunter2]

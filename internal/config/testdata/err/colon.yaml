@@ -1,0 +1,3 @@
+servers:
+  a:
+    server_description: CRM: hunter2

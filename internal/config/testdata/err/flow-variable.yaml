@@ -1,0 +1,2 @@
+models:
+  a: {provider: xai, api_key: ${KEY}}

@@ -1,0 +1,2 @@
+servers:
+  a: {server_description: été}

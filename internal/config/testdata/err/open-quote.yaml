@@ -1,0 +1,4 @@
+servers:
+  a:
+    authorization: "hunter2
+    command: run

@@ -1,0 +1,3 @@
+servers:
+  a:
+    denied_tools: [!hunter2 ]

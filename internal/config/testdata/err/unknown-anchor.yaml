@@ -1,0 +1,3 @@
+servers:
+  a:
+    authorization: *hunter2
