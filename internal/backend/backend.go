@@ -141,7 +141,9 @@ func (b *Backend) setHeader(model *config.Model) (secrets []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		b.header.Set(name, value)
+		if value != "" {
+			b.header.Set(name, value)
+		}
 		_, token, _ := strings.Cut(value, " ")
 		secrets = append(secrets, value, token)
 	}
