@@ -27,7 +27,7 @@ const (
 // formatOf says whose file this is. Every client's keys are understood in every
 // client's file, so among clients this decides little more than variables.
 func formatOf(path string, root *syntax.Node, language syntax.Language) string {
-	name, folder := filepath.Base(path), filepath.Base(filepath.Dir(absolute(path)))
+	name, folder := strings.ToLower(filepath.Base(path)), filepath.Base(filepath.Dir(absolute(path)))
 	switch servers := root.Get("mcpServers"); {
 	case language == syntax.TOML && root.Get("servers") == nil || root.Get("mcp_servers") != nil:
 		return formatCodex

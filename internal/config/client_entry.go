@@ -100,7 +100,7 @@ func (e *entry) unknown(n *syntax.Node, keys []key) {
 		return
 	}
 	name := strings.ToLower(n.Key)
-	telling := strings.Fields("allow deny denied block whitelist blacklist includ exclud enabl disabl filter restrict " +
+	telling := strings.Fields("allow deny denied block whitelist blacklist include exclude enable disable filter restrict " +
 		"permission approv confirm readonly sandbox tools auth token apikey api_key secret credential header")
 	if slices.ContainsFunc(telling, func(part string) bool { return strings.Contains(name, part) }) {
 		e.refused("remove it, or say the same with a key of tamis.yaml").read(n)

@@ -61,10 +61,7 @@ func (d *decoder) addServer(n *syntax.Node, s *Server, remote []key) {
 	if s.Label != "" && s.Label != strings.TrimSpace(n.Key) {
 		d.fail(n.Get("server_label").At, "server_label differs from the entry's key, %q; remove it, or make them agree", n.Key)
 	}
-	if line, taken := d.labels[n.Key]; taken {
-		d.fail(n.KeyAt, "the server on line %d is also called %q; rename one", line, n.Key)
-	}
-	d.labels[n.Key] = n.KeyAt.Line
+	d.takeLabel(n.Key, n.KeyAt)
 	s.Label, s.Scope.At = n.Key, n.KeyAt
 	d.config.Servers = append(d.config.Servers, s)
 
@@ -87,6 +84,13 @@ func (d *decoder) addServer(n *syntax.Node, s *Server, remote []key) {
 	case n.Kind == syntax.Map:
 		d.fail(n.KeyAt, "server %q needs a %s, a command or a catalog", n.Key, urlKeys[0])
 	}
+}
+
+func (d *decoder) takeLabel(label string, at policy.Position) {
+	if line, taken := d.labels[label]; taken {
+		d.fail(at, "the server on line %d is also called %q; rename one", line, label)
+	}
+	d.labels[label] = at.Line
 }
 
 func (d *decoder) misplaced(n *syntax.Node, keys []key, needed string) {
@@ -112,7 +116,7 @@ func (d *decoder) command(s string) (string, error) {
 	if _, err := processText(s); err != nil {
 		return "", err
 	}
-	if strings.HasPrefix(s, ".") || strings.HasPrefix(s, "~") || strings.Contains(s, "/") && !strings.Contains(s, " ") {
+	if s = strings.TrimSpace(s); strings.HasPrefix(s, ".") || strings.HasPrefix(s, "~") || strings.Contains(s, "/") && !strings.Contains(s, " ") {
 		return d.workspacePath(s)
 	}
 	return notEmpty(s)

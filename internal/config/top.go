@@ -17,7 +17,7 @@ func (d *decoder) topKeys() []key {
 		{"models", d.mapOf(d.model()), "The models, by the name that requests use. Globs are allowed; the first match wins."},
 		{"profiles", d.mapOf(d.profile()), "Each application's keys and rights. A profile can only narrow the servers."},
 		{"allow_urls", d.texts(&c.AllowURLs, origin), "The private origins that a request's server_url may name."},
-		{"allow_origins", d.texts(&c.AllowOrigins, pageOrigin), "The origins of the web pages that may call the gateway."},
+		{"allow_origins", d.texts(&c.AllowOrigins, origin), "The origins of the web pages that may call the gateway."},
 		{"allow_hosts", d.texts(&c.AllowHosts, host), "The host names, besides loopback's, under which a gateway with no key may be reached."},
 		{"oidc", d.object(d.oidcKeys, "issuer", "audience"), "The identity provider whose tokens callers may present."},
 		{"audit", d.object(d.auditKeys), "The record of calls."},
@@ -113,15 +113,6 @@ func origin(s string) (string, error) {
 		return "", errors.New("only a whole origin can be allowed; write " + netguard.Origin(u))
 	}
 	return netguard.Origin(u), nil
-}
-
-// pageOrigin also takes the schemes of browser extensions and desktop apps.
-func pageOrigin(s string) (string, error) {
-	scheme, rest, _ := strings.Cut(strings.ToLower(s), "://")
-	if scheme == "http" || scheme == "https" || rest == "" || strings.ContainsAny(rest, "/*@? ") {
-		return origin(s)
-	}
-	return scheme + "://" + rest, nil
 }
 
 func host(s string) (string, error) {

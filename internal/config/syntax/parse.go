@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -22,10 +23,25 @@ const (
 // Parse reads data in the language that the file's extension, or else its
 // content, points to. A file with no value in it gives a [Null].
 func Parse(file string, data []byte) (*Node, Language, *Error) {
+	l := locator{data: data, last: policy.Position{File: file}}
 	if offset := notText(data); offset >= 0 {
-		at := (&locator{data: data, last: policy.Position{File: file}}).at(offset)
-		return nil, YAML, &Error{at, "this is not UTF-8 text; save the file as UTF-8"}
+		return nil, YAML, &Error{l.at(offset), "this is not UTF-8 text; save the file as UTF-8"}
 	}
+	root, language, err := parse(file, data)
+	if err == nil {
+		return root, language, nil
+	}
+	// Text that was copied from a page fails in ways that are hard to see.
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")) {
+		return nil, language, &Error{l.at(0), "the file is wrapped in a Markdown fence; remove the lines of ```"}
+	}
+	if offset := bytes.IndexAny(data, "\u00a0\u202f\u200b\u201c\u201d"); offset >= 0 && l.at(offset).Line <= err.At.Line {
+		err.Message += fmt.Sprintf(" (line %d, column %d has a curly quote or an unusual space)", l.last.Line, l.last.Column)
+	}
+	return nil, language, err
+}
+
+func parse(file string, data []byte) (*Node, Language, *Error) {
 	start := bytes.TrimSpace(data)
 	braced := bytes.HasPrefix(start, []byte("{"))
 	extension := strings.ToLower(filepath.Ext(file))

@@ -96,6 +96,8 @@ func (r *tomlReader) explain(err error) *Error {
 	switch {
 	case strings.Contains(message, "already"):
 		message = "this key or table is already defined; keep one"
+	case strings.Contains(message, "expected newline"):
+		message = "expected the line to end here, with LF or CRLF"
 	case strings.Contains(message, "escape"):
 		message = "a backslash between double quotes begins an escape; use single quotes"
 	default:

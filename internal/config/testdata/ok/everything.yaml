@@ -63,7 +63,7 @@ profiles:
   agent: {keys: ["sha256:3e23e8160039594a33894f6564e1b1348bbd7a0088d42c4acb73eeaed59c009d"], servers: [crm], allow_urls: true}
   nobody: {}
 allow_urls: ["HTTP://LocalHost:80/"]
-allow_origins: [https://app.example.com, "chrome-extension://abc"]
+allow_origins: [https://app.example.com]
 allow_hosts: [Tamis.Internal]
 oidc: {issuer: "https://id.example.com/", audience: tamis}
 audit: {path: logs/audit.jsonl, arguments: true, max_size: 1MiB, keep: 3}
