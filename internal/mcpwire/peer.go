@@ -10,6 +10,10 @@ import (
 // one that can do nothing. Its functions may be nil, may run concurrently with
 // each other, and are never called once the request has returned.
 type Peer struct {
+	// Client tells one client from another, where the door can. Requests
+	// with the same Client, unless it is "", may get each other's messages.
+	Client string
+
 	Capabilities jsontext.Value // the elicitation, sampling and roots members that it declared
 	Progress     bool           // whether it wants progress
 	LogLevel     string         // the least severe log messages that it wants; "" for none

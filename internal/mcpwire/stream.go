@@ -21,28 +21,16 @@ var ErrTooLarge = errors.New("message too large")
 func TooLarge(limit int64) error { return fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit) }
 
 // ReadLines yields the lines of a stdio stream that are not blank, each in
-// memory of its own. A line over the limit yields its beginning with
-// [ErrTooLarge], and reading can go on; any other error is the last.
+// memory of its own. A line over the limit yields its two ends, where a message
+// has its id, with [ErrTooLarge], and reading can go on. Any other error is the last.
 func ReadLines(r io.Reader, limit int64) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		reader := bufio.NewReaderSize(r, 64<<10)
-		var parts [][]byte
-		var size int64
+		reader := bufio.NewReaderSize(r, 32<<10)
 		for {
-			part, err := reader.ReadSlice('\n')
-			part = bytes.TrimSuffix(part, []byte("\n"))
-			if size <= limit {
-				parts = append(parts, bytes.Clone(part))
-			}
-			size += int64(len(part))
-			if errors.Is(err, bufio.ErrBufferFull) {
-				continue
-			}
-			line, lineErr := parts[0], error(nil)
+			line, size, err := readLine(reader, limit)
+			var lineErr error
 			if size > limit {
 				lineErr = TooLarge(limit)
-			} else if len(parts) > 1 {
-				line = bytes.Join(parts, nil)
 			}
 			if line = bytes.TrimSpace(line); len(line) > 0 && !yield(line, lineErr) {
 				return
@@ -53,9 +41,25 @@ func ReadLines(r io.Reader, limit int64) iter.Seq2[[]byte, error] {
 				}
 				return
 			}
-			parts, size = nil, 0
 		}
 	}
+}
+
+func readLine(reader *bufio.Reader, limit int64) (line []byte, size int64, err error) {
+	var parts [][]byte
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		part, err = reader.ReadSlice('\n')
+		part = bytes.TrimSuffix(part, []byte("\n"))
+		if size += int64(len(part)); size > limit && len(parts) > 2 {
+			parts = append(parts[:1], parts[len(parts)-1])
+		}
+		parts = append(parts, bytes.Clone(part))
+	}
+	if len(parts) == 1 {
+		return parts[0], size, err
+	}
+	return bytes.Join(parts, nil), size, err
 }
 
 // Event is one server-sent event.

@@ -1,0 +1,193 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/tamis-mcp/tamis/internal/mcpwire"
+	"github.com/tamis-mcp/tamis/internal/netguard"
+)
+
+// httpRequest is one HTTP request to a server.
+type httpRequest struct {
+	method string
+	url    *url.URL
+	header http.Header // shared, so never modified
+	body   []byte
+	follow bool // whether to follow redirects, which sends the body again
+}
+
+// newHTTPClient returns a client that speaks HTTP/1.1 alone, where net/http
+// repeats a POST only if none of it was written. Over HTTP/2 it also repeats
+// one that the server reset.
+func newHTTPClient(guarded bool) *http.Client {
+	client := netguard.NewClient(guarded)
+	client.Transport.(*http.Transport).ForceAttemptHTTP2 = false
+	return client
+}
+
+// roundTrip is the only way out over HTTP. If the request is known not to have
+// left, the error is a *notRun.
+func (s *Server) roundTrip(ctx context.Context, r httpRequest) (*http.Response, error) {
+	connected := false
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { connected = false },
+		GotConn: func(httptrace.GotConnInfo) { connected = true },
+	})
+	req := (&http.Request{Method: r.method, URL: r.url, Host: r.header.Get("Host"), Header: r.header}).WithContext(ctx)
+	if r.body != nil {
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.body)), nil }
+		req.Body, _ = req.GetBody()
+		req.ContentLength = int64(len(r.body))
+	}
+	client := s.pool.open
+	if s.endpoint.Guarded {
+		client = s.pool.guarded
+	}
+	do := client.Transport.RoundTrip
+	if r.follow {
+		do = client.Do
+	}
+	resp, err := do(req)
+	if err == nil {
+		return resp, nil
+	}
+	err = &networkError{netguard.Redact(err)}
+	// That text is net/http's word for a connection found closed before the write.
+	if !connected || err.Error() == "http: server closed idle connection" {
+		err = &notRun{error: err}
+	}
+	return nil, err
+}
+
+// fetch makes a round trip with the endpoint's OAuth token, if it has one, and
+// renews a token that is rejected.
+func (s *Server) fetch(ctx context.Context, r httpRequest) (*http.Response, error) {
+	if s.endpoint.Token == nil {
+		return s.roundTrip(ctx, r)
+	}
+	token, err := s.endpoint.Token(ctx, "")
+	if err != nil {
+		return nil, &notRun{error: err}
+	}
+	resp, err := s.roundTrip(ctx, s.withToken(r, token))
+	if err != nil || resp.StatusCode != http.StatusUnauthorized || token == "" {
+		return resp, err
+	}
+	renewed, err := s.endpoint.Token(ctx, token)
+	if err == nil && (renewed == token || renewed == "") {
+		return resp, nil
+	}
+	resp.Body.Close()
+	if err != nil {
+		return nil, &notRun{error: fmt.Errorf("%w: %w", &StatusError{Status: resp.StatusCode}, err)}
+	}
+	return s.roundTrip(ctx, s.withToken(r, renewed))
+}
+
+func (s *Server) withToken(r httpRequest, token string) httpRequest {
+	if token != "" {
+		s.secrets.addToken(token)
+		r.header = with(r.header, "Authorization", "Bearer "+token)
+	}
+	return r
+}
+
+// with returns a copy of h in which name has value.
+func with(h http.Header, name, value string) http.Header {
+	h = maps.Clone(h)
+	h[name] = []string{value}
+	return h
+}
+
+// baseRequest returns the POST from which all of a session's requests derive.
+func (s *Server) baseRequest() (httpRequest, error) {
+	target := *s.endpoint.URL
+	h := http.Header{"User-Agent": {"tamis/" + s.pool.options.Version}}
+	if target.User != nil {
+		h.Set("Authorization", "Basic "+basicAuth(&target))
+		target.User = nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.endpoint.Header)) {
+		if err := addHeader(h, http.CanonicalHeaderKey(name), s.endpoint.Header[name]); err != nil {
+			return httpRequest{}, err
+		}
+	}
+	h.Set("Accept", "application/json, text/event-stream")
+	h.Set("Content-Type", "application/json")
+	return httpRequest{method: http.MethodPost, url: &target, header: h}, nil
+}
+
+func addHeader(h http.Header, name string, values []string) error {
+	invalid := func(value string) bool { return !httpguts.ValidHeaderFieldValue(value) }
+	switch {
+	case !httpguts.ValidHeaderFieldName(name):
+		return errors.New("a header's name is not valid; it may hold no space, colon or control character")
+	case slices.ContainsFunc(values, invalid):
+		return fmt.Errorf("the value of the %s header holds a line break or control character; remove it", name)
+	case name == mcpwire.HeaderSessionID, name == mcpwire.HeaderMethod, name == mcpwire.HeaderName,
+		name == headerLastEventID, strings.HasPrefix(name, mcpwire.HeaderParamPrefix):
+		return fmt.Errorf("the %s header belongs to the protocol; remove it from the server's headers", name)
+	case len(values) == 0, name == mcpwire.HeaderProtocolVersion, name == "Accept-Encoding": // negotiated
+	case name == "Authorization":
+		h[name] = values[:1]
+	case strings.HasSuffix(name, "Idempotency-Key"):
+		h[strings.ToLower(name)] = values // in canonical case, it would license net/http to repeat a POST
+	default:
+		h[name] = values
+	}
+	return nil
+}
+
+func basicAuth(u *url.URL) string {
+	if u.User == nil {
+		return ""
+	}
+	password, _ := u.User.Password()
+	return base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
+}
+
+// eventStream turns a POST into the GET for an event stream.
+func (r httpRequest) eventStream() httpRequest {
+	r.method, r.body, r.header = http.MethodGet, nil, with(r.header, "Accept", "text/event-stream")
+	delete(r.header, "Content-Type")
+	return r
+}
+
+func hasType(resp *http.Response, mediaType string) bool {
+	got := resp.Header.Get("Content-Type")
+	return len(got) >= len(mediaType) && strings.EqualFold(got[:len(mediaType)], mediaType)
+}
+
+func succeeded(resp *http.Response) bool { return resp.StatusCode/100 == 2 }
+
+// readBody reads a body of at most limit bytes, into one allocation if it can.
+func readBody(resp *http.Response, limit int64) (body []byte, err error) {
+	switch {
+	case resp.ContentLength > limit:
+		return nil, mcpwire.TooLarge(limit)
+	case resp.ContentLength >= 0:
+		body = make([]byte, resp.ContentLength)
+		_, err = io.ReadFull(resp.Body, body)
+	default:
+		if body, err = io.ReadAll(io.LimitReader(resp.Body, limit+1)); int64(len(body)) > limit {
+			return nil, mcpwire.TooLarge(limit)
+		}
+	}
+	if err != nil {
+		return nil, &networkError{err}
+	}
+	return body, nil
+}

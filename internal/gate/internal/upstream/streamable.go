@@ -1,0 +1,274 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tamis-mcp/tamis/internal/mcpwire"
+)
+
+const (
+	headerLastEventID = "Last-Event-Id"
+
+	maxFruitlessResumes = 3
+	defaultResumePause  = 100 * time.Millisecond
+)
+
+// streamable is the Streamable HTTP transport: a POST for each message,
+// answered with JSON or with a stream of events.
+type streamable struct {
+	session *session
+	base    atomic.Pointer[httpRequest] // the handshake adds the final URL, session id and revision
+}
+
+func openStreamable(_ context.Context, s *session) error {
+	base, err := s.server.baseRequest()
+	if err != nil {
+		return err
+	}
+	t := &streamable{session: s}
+	t.base.Store(&base)
+	s.transport = t
+	s.server.pool.spawn(t.leave)
+	return nil
+}
+
+// leave waits for the session to end, and lets the server free it.
+func (t *streamable) leave() {
+	<-t.session.ctx.Done()
+	r := *t.base.Load()
+	if !inSession(r) || errors.Is(context.Cause(t.session.ctx), errLost) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), t.session.server.pool.bounds.grace)
+	defer cancel()
+	r.method = http.MethodDelete
+	if resp, err := t.session.server.fetch(ctx, r); err == nil {
+		resp.Body.Close()
+	}
+}
+
+func inSession(r httpRequest) bool { return r.header[mcpwire.HeaderSessionID] != nil }
+
+func (t *streamable) send(ctx context.Context, m mcpwire.Message) error {
+	r := *t.base.Load()
+	if m.Method == "notifications/initialized" {
+		r.header = with(r.header, mcpwire.HeaderProtocolVersion, t.session.info.Load().Revision)
+		t.base.Store(new(r))
+	}
+	r.body = m.Encode()
+	resp, err := t.session.server.fetch(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if !succeeded(resp) {
+		return t.session.server.refusal(resp, nil, inSession(r))
+	}
+	return nil
+}
+
+func (t *streamable) exchange(ctx context.Context, c *call, request mcpwire.Message) (mcpwire.Message, error) {
+	// The HTTP request ends with the pool, and can outlive a caller that has its answer.
+	life, abort := context.WithCancel(t.session.server.pool.ctx)
+	defer context.AfterFunc(ctx, abort)()
+
+	r := t.request(c, request)
+	resp, err := t.session.server.fetch(life, r) //nolint:bodyclose // by release
+	if err != nil {
+		abort()
+		if ctx.Err() != nil && is[*notRun](err) {
+			err = &notRun{error: ctx.Err()}
+		}
+		return mcpwire.Message{}, err
+	}
+	body := &trackedBody{ReadCloser: resp.Body}
+	resp.Body = body
+	answer, err := t.answer(life, c, r, resp)
+	t.release(body, abort, err == nil)
+	if err != nil {
+		return mcpwire.Message{}, err
+	}
+	return *answer, nil
+}
+
+func (t *streamable) request(c *call, m mcpwire.Message) httpRequest {
+	r := *t.base.Load()
+	r.body, r.follow = m.Encode(), c.opensSession()
+	if c.modern {
+		r.header = maps.Clone(r.header)
+		mcpwire.SetHeaders(r.header, m.Method, c.req.Params)
+		mirrored, _ := mcpwire.ParseParamHeaders(c.req.Schema) // a tool that fails this is not in the catalogue
+		mirrored.Set(r.header, c.req.Params.Get("arguments"))
+	}
+	return r
+}
+
+func (t *streamable) answer(ctx context.Context, c *call, r httpRequest, resp *http.Response) (*mcpwire.Message, error) {
+	if !succeeded(resp) {
+		err := t.session.server.refusal(resp, c, inSession(r))
+		if status := statusOf(err); !c.opensSession() && c.opened == nil && (status/100 == 3 || wrongTransport(err)) {
+			t.session.end(errLost) // the endpoint is not what it was, so the next call starts afresh
+		}
+		return nil, err
+	}
+	if c.opensSession() {
+		t.settle(c, resp)
+	}
+	if hasType(resp, "text/event-stream") {
+		return t.answerFromEvents(ctx, c, resp.Body)
+	}
+	body, err := readBody(resp, t.session.server.pool.options.MaxMessageBytes)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := t.session.receive(body, c)
+	if err != nil || answer == nil {
+		return nil, protocolError("its HTTP %d response (%s) is not a JSON-RPC answer to the request",
+			resp.StatusCode, cmp.Or(t.session.server.secrets.quote(resp.Header.Get("Content-Type")), "no content type"))
+	}
+	return answer, nil
+}
+
+// settle keeps what a handshake found, so that later requests need no redirect.
+func (t *streamable) settle(c *call, resp *http.Response) {
+	for {
+		old := t.base.Load()
+		r := *old
+		r.url = resp.Request.URL
+		if id := resp.Header.Get(mcpwire.HeaderSessionID); id != "" && !c.modern {
+			r.header = with(r.header, mcpwire.HeaderSessionID, id)
+		}
+		if t.base.CompareAndSwap(old, &r) { // a late probe may race with initialize
+			return
+		}
+	}
+}
+
+// answerFromEvents reads a call's stream. A legacy server may close it and let
+// the client fetch the rest, which does not run the request again.
+func (t *streamable) answerFromEvents(ctx context.Context, c *call, body io.Reader) (*mcpwire.Message, error) {
+	var at position
+	answer, err := t.readEvents(body, c, &at)
+	for fruitless := 0; isTransient(err) && at.id != "" && !c.modern && fruitless < maxFruitlessResumes; fruitless++ {
+		if sleep(ctx, cmp.Or(at.pause, defaultResumePause)) != nil {
+			break
+		}
+		resp, resumeErr := t.get(ctx, at.id)
+		if resumeErr != nil {
+			continue // its error is about the GET, and would misreport the call
+		}
+		before := at.id
+		if answer, err = t.readEvents(resp.Body, c, &at); at.id != before || errors.Is(err, errNoAnswer) && at.pause > 0 {
+			fruitless = -1 // progress, or a server that asks to be polled
+		}
+		resp.Body.Close()
+	}
+	return answer, err
+}
+
+// position is how far a stream was read.
+type position struct {
+	id    string
+	pause time.Duration
+}
+
+// readEvents reads until the response to c, which is nil for the session's own stream.
+func (t *streamable) readEvents(body io.Reader, c *call, at *position) (*mcpwire.Message, error) {
+	ended := errNoAnswer
+	for event, err := range mcpwire.ReadEvents(body, t.session.server.pool.options.MaxMessageBytes) {
+		if errors.Is(err, mcpwire.ErrTooLarge) {
+			return nil, err
+		} else if err != nil {
+			return nil, &networkError{err}
+		}
+		*at = position{cmp.Or(event.LastID, at.id), cmp.Or(event.Retry, at.pause)}
+		if !isMessage(event) {
+			continue
+		}
+		answer, err := t.session.receive(event.Data, c)
+		if answer != nil {
+			return answer, nil
+		} else if err != nil && c != nil && jsontext.Value(event.Data).Kind() == '{' {
+			ended = protocolError("it sent an event that is not JSON-RPC, and no answer")
+		}
+	}
+	return nil, ended
+}
+
+func isMessage(event mcpwire.Event) bool {
+	return len(event.Data) > 0 && (event.Type == "" || event.Type == "message")
+}
+
+// listen is the [stream] of a legacy session.
+func (t *streamable) listen(ctx context.Context, opened func()) error {
+	resp, err := t.get(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	opened()
+	_, err = t.readEvents(resp.Body, nil, new(position))
+	return err
+}
+
+func (t *streamable) get(ctx context.Context, lastEventID string) (*http.Response, error) {
+	r := t.base.Load().eventStream()
+	if lastEventID != "" {
+		r.header.Set(headerLastEventID, lastEventID)
+	}
+	return t.session.server.openEvents(ctx, r)
+}
+
+// openEvents makes a GET, and returns its response if that is an event stream.
+func (s *Server) openEvents(ctx context.Context, r httpRequest) (*http.Response, error) {
+	resp, err := s.fetch(ctx, r)
+	switch {
+	case err != nil:
+		return nil, err
+	case !succeeded(resp):
+		err = s.refusal(resp, nil, inSession(r))
+	case !hasType(resp, "text/event-stream"):
+		err = protocolError("its answer to a GET is not an event stream")
+	default:
+		return resp, nil
+	}
+	resp.Body.Close()
+	return nil, err
+}
+
+// release lets go of a response. A connection is reused only once its body has
+// been read to the end, which for a stream can come a little after the answer.
+func (t *streamable) release(body *trackedBody, abort func(), answered bool) {
+	if body.ended || !answered {
+		body.Close()
+		abort()
+		return
+	}
+	pool := t.session.server.pool
+	pool.spawn(func() {
+		defer abort()
+		defer time.AfterFunc(pool.bounds.grace, abort).Stop()
+		_, _ = io.CopyN(io.Discard, body, maxErrorBody) // at worst the connection is lost
+		body.Close()
+	})
+}
+
+type trackedBody struct {
+	io.ReadCloser
+	ended bool
+}
+
+func (b *trackedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.ended = err != nil
+	return n, err
+}
