@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/rawjson"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // MaxTools bounds the tools of one server.
@@ -44,6 +45,19 @@ func New(definitions []jsontext.Value, instructions string) *Catalog {
 	}
 	slices.SortFunc(c.Tools, func(a, b *Tool) int { return strings.Compare(a.Name, b.Name) })
 	return c
+}
+
+// Load reads a file that holds a saved tools/list.
+func Load(path string) (*Catalog, error) {
+	data, err := text.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
 }
 
 // Parse reads a saved tools/list: the result, the JSON-RPC response around it,

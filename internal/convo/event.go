@@ -1,6 +1,7 @@
 package convo
 
 import (
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -95,4 +96,20 @@ type Response struct {
 	Findings []string `json:"-"`
 	// Err is why Stop is StopFailed. A failed response is not stored.
 	Err error `json:"-"`
+}
+
+// CalledServers reports whether a tool may have run, in which case a client must
+// not repeat the request of its own accord.
+func (r *Response) CalledServers() bool {
+	return r != nil && slices.ContainsFunc(r.Output, func(it Item) bool { return it.Kind == ServerCall && it.Call.Status != Asked })
+}
+
+// Answer returns the text of the last message.
+func (r *Response) Answer() string {
+	for _, it := range slices.Backward(r.Output) {
+		if it.Kind == Message {
+			return it.Text()
+		}
+	}
+	return ""
 }

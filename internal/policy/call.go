@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -80,7 +79,7 @@ func decodeArguments(arguments jsontext.Value) (map[string]any, error) {
 // fill sets a fixed argument in both forms of the call. A different value from
 // the model is refused, not replaced, or it would believe that it was used.
 func (r *ArgumentRule) fill(caller Caller, arguments jsontext.Value, values map[string]any, takes shape) (jsontext.Value, error) {
-	if r.Limit != nil || takes.property(r.Name) == nil {
+	if r.Limit != nil || !takes.declares(r.Name) {
 		return arguments, nil
 	}
 	fixed := r.Value
@@ -107,7 +106,7 @@ func (r *ArgumentRule) fill(caller Caller, arguments jsontext.Value, values map[
 func (r *ArgumentRule) check(values map[string]any, takes shape) error {
 	value, given := values[r.Name]
 	switch {
-	case takes.property(r.Name) == nil:
+	case !takes.declares(r.Name):
 		// A glob brought the rule to a tool that does not declare the argument,
 		// though its server might still act on it.
 		for key := range values {
@@ -137,20 +136,39 @@ func checkCase(value any, declared shape) error {
 			}
 		}
 	case map[string]any:
-		names := declared.names()
-		spellings := make(map[string]string, len(names)+len(value))
-		for _, name := range names {
-			spellings[foldKey(name)] = name
-		}
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if other, taken := spellings[foldKey(key)]; taken && !slices.Contains(names, key) {
-				return fmt.Errorf("argument %q differs from %q only by case", key, other)
-			}
-			spellings[foldKey(key)] = key
-			if err := checkCase(value[key], declared.property(key)); err != nil {
-				return err
+		for key, member := range value {
+			switch member.(type) {
+			case []any, map[string]any:
+				if err := checkCase(member, declared.property(key)); err != nil {
+					return err
+				}
 			}
 		}
+		return checkKeys(value, declared)
+	}
+	return nil
+}
+
+func checkKeys(object map[string]any, declared shape) error {
+	var strangers []string
+	for key := range object {
+		if !declared.declares(key) {
+			strangers = append(strangers, key)
+		}
+	}
+	if strangers == nil {
+		return nil
+	}
+	slices.Sort(strangers)
+	spellings := map[string]string{}
+	for _, name := range declared.names() {
+		spellings[foldKey(name)] = name
+	}
+	for _, key := range strangers {
+		if other, taken := spellings[foldKey(key)]; taken {
+			return fmt.Errorf("argument %q differs from %q only by case", key, other)
+		}
+		spellings[foldKey(key)] = key
 	}
 	return nil
 }

@@ -159,25 +159,3 @@ func limitedProperties(limit rawjson.Object) []string {
 	}
 	return names
 }
-
-// undeclared returns a property that the limit names where the server declares
-// others but not that one, and those others; or "".
-func (l *Limit) undeclared(published shape) (string, []string) {
-	return undeclared(shapeOf(l.Keywords), published)
-}
-
-func undeclared(limit, published shape) (string, []string) {
-	if limit == nil || published == nil {
-		return "", nil
-	}
-	declared := published.names()
-	for _, name := range limit.names() {
-		if len(declared) > 0 && !slices.Contains(declared, name) {
-			return name, declared
-		}
-		if name, others := undeclared(limit.property(name), published.property(name)); name != "" {
-			return name, others
-		}
-	}
-	return undeclared(limit.items(), published.items())
-}

@@ -17,8 +17,9 @@ var combinators = []string{"allOf", "anyOf", "oneOf"}
 type shape []subschema
 
 type subschema struct {
-	keywords rawjson.Object
-	root     rawjson.Object // what references are resolved against
+	keywords   rawjson.Object
+	properties rawjson.Object
+	root       rawjson.Object // what references are resolved against
 }
 
 func shapeOf(schema jsontext.Value) shape {
@@ -27,7 +28,7 @@ func shapeOf(schema jsontext.Value) shape {
 }
 
 func (s shape) including(keywords, root rawjson.Object, followed map[string]bool) shape {
-	s = append(s, subschema{keywords, root})
+	s = append(s, subschema{keywords, keywords.Object("properties"), root})
 	if ref := keywords.Text("$ref"); ref != "" && !followed[ref] {
 		followed[ref] = true
 		s = s.including(resolve(root, ref), root, followed)
@@ -42,35 +43,35 @@ func (s shape) including(keywords, root rawjson.Object, followed map[string]bool
 
 // property returns the shape of the named property, or nil if none is declared.
 func (s shape) property(name string) shape {
-	return s.child(func(keywords rawjson.Object) jsontext.Value { return keywords.Object("properties").Get(name) })
+	return s.child(func(sub subschema) jsontext.Value { return sub.properties.Get(name) })
 }
 
 // items returns the shape of an array's elements, or nil.
 func (s shape) items() shape {
-	return s.child(func(keywords rawjson.Object) jsontext.Value { return keywords.Get("items") })
+	return s.child(func(sub subschema) jsontext.Value { return sub.keywords.Get("items") })
 }
 
-func (s shape) child(pick func(rawjson.Object) jsontext.Value) shape {
+func (s shape) child(pick func(subschema) jsontext.Value) shape {
 	var child shape
-	var followed map[string]bool
-	for i, sub := range s {
-		if i == 0 || !sameObject(sub.root, s[i-1].root) {
-			followed = map[string]bool{}
-		}
-		if schema := pick(sub.keywords); schema != nil {
+	followed := map[string]bool{}
+	for _, sub := range s {
+		if schema := pick(sub); schema != nil {
 			child = child.including(object(schema), sub.root, followed)
 		}
 	}
 	return child
 }
 
-func sameObject(a, b rawjson.Object) bool { return len(a) > 0 && len(b) > 0 && &a[0] == &b[0] }
+// declares reports whether the named property is declared.
+func (s shape) declares(name string) bool {
+	return slices.ContainsFunc(s, func(sub subschema) bool { return sub.properties.Get(name) != nil })
+}
 
 // names returns the declared properties.
 func (s shape) names() []string {
 	var names []string
 	for _, sub := range s {
-		names = append(names, sub.keywords.Object("properties").Names()...)
+		names = append(names, sub.properties.Names()...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

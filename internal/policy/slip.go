@@ -82,25 +82,55 @@ func (g *Grant) argumentSlips(rule ToolRule) []Slip {
 			shapes = append(shapes, shapeOf(t.InputSchema))
 		}
 	}
-	if len(shapes) == 0 {
-		return nil
-	}
-	arguments := slices.Concat(shapes...)
 	var slips []Slip
 	for _, a := range rule.Arguments {
-		name, siblings := a.Name, arguments.names()
-		if argument := arguments.property(a.Name); argument != nil {
-			if a.Limit == nil {
-				continue
-			}
-			if name, siblings = a.Limit.undeclared(argument); name == "" {
-				continue
-			}
+		if name, declared := a.undeclared(shapes); name != "" {
+			slips = append(slips, Slip{
+				Pattern: Pattern{name, a.At}, Key: "arguments", Tool: rule.Name.Text,
+				Nearest: text.Nearest(name, declared), Closes: true,
+			})
 		}
-		slips = append(slips, Slip{
-			Pattern: Pattern{name, a.At}, Key: "arguments", Tool: rule.Name.Text,
-			Nearest: text.Nearest(name, siblings), Closes: true,
-		})
 	}
 	return slips
+}
+
+// undeclared returns a name in the rule that fits none of the tools, and the
+// names that they declare in its place; or "".
+func (r *ArgumentRule) undeclared(tools []shape) (name string, declared []string) {
+	taken := len(tools) == 0 // the rule's tool is the slip then
+	for _, tool := range tools {
+		if !tool.declares(r.Name) {
+			declared = append(declared, tool.names()...)
+			continue
+		}
+		taken = true
+		if r.Limit == nil {
+			continue
+		}
+		if inner, others := undeclared(shapeOf(r.Limit.Keywords), tool.property(r.Name)); inner != "" {
+			return inner, others
+		}
+	}
+	if taken {
+		return "", nil
+	}
+	return r.Name, declared
+}
+
+// undeclared returns a property that limit names, at any depth, where the server
+// declares others but not that one, and those others; or "".
+func undeclared(limit, published shape) (string, []string) {
+	if limit == nil || published == nil {
+		return "", nil
+	}
+	declared := published.names()
+	for _, name := range limit.names() {
+		if len(declared) > 0 && !published.declares(name) {
+			return name, declared
+		}
+		if inner, others := undeclared(limit.property(name), published.property(name)); inner != "" {
+			return inner, others
+		}
+	}
+	return undeclared(limit.items(), published.items())
 }
