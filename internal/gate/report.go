@@ -1,0 +1,77 @@
+package gate
+
+import (
+	"log/slog"
+
+	"github.com/tamis-mcp/tamis/internal/effect"
+	"github.com/tamis-mcp/tamis/internal/policy"
+)
+
+// maxLogged bounds the names that one log line, or one offer, brings up.
+const maxLogged = 20
+
+// report tells the operator, once, what deserves attention in an offer that a caller got.
+func (o *offer) report(logger *slog.Logger, label string, src *source) {
+	o.reported.Do(func() {
+		log := logger.With("server", label)
+		if src.profile != nil {
+			log = log.With("profile", src.profile.Name)
+		}
+		slips := o.grant.Slips
+		if o.base != nil {
+			o.base.report(logger, label, src)
+			slips = slips[len(o.base.grant.Slips):]
+		} else {
+			reportCatalog(log, o.grant, src.config != nil)
+		}
+		for _, slip := range slips[:min(len(slips), maxLogged)] {
+			log := log
+			if slip.At.Line > 0 {
+				log = log.With("at", slip.At.String())
+			}
+			if slip.Closes {
+				log.Error("the server is closed: " + slip.Problem())
+			} else {
+				log.Warn(slip.Problem())
+			}
+		}
+	})
+}
+
+func reportCatalog(log *slog.Logger, grant *policy.Grant, configured bool) {
+	for _, err := range grant.Catalog.Skipped[:min(len(grant.Catalog.Skipped), maxLogged)] {
+		log.Warn("a tool definition cannot be used", "error", err)
+	}
+	if !configured {
+		return
+	}
+	var held, destructive []string
+	unlisted := len(grant.Tools) > 0
+	for _, published := range grant.Catalog.Tools {
+		_, d := grant.Explain(published.Name)
+		if d.Rule == policy.RuleLock {
+			held = append(held, published.Name)
+		}
+		unlisted = unlisted && d.Outcome != policy.Deny && d.Rule != policy.RuleAllowed && d.Rule != policy.RuleReadOnly
+	}
+	if len(held) > 0 {
+		log.Warn("tools are hidden because they differ from the lock; review them with tamis lock", "tools", held[:min(len(held), maxLogged)])
+	}
+	if !unlisted {
+		return
+	}
+	for _, t := range grant.Tools {
+		if len(destructive) < maxLogged && t.Effect().Effect == effect.Destructive {
+			destructive = append(destructive, t.Name)
+		}
+	}
+	log.Warn("no allowed_tools, so every tool is exposed", "tools", len(grant.Tools), "destructive", destructive)
+}
+
+// reportSchema says, once for each tool, that its arguments reach the server unchecked.
+func (s *source) reportSchema(tool string, err error) {
+	if _, said := s.badSchemas.LoadOrStore(tool, true); !said {
+		s.rules.gate.Logger.Warn("a tool's schema cannot be compiled, so its server alone will check it",
+			"server", s.endpoint.Label, "tool", tool, "error", err)
+	}
+}

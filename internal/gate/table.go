@@ -1,0 +1,141 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/rawjson"
+)
+
+// Tool is a visible tool under the name by which its view calls it.
+type Tool struct {
+	Name        string
+	Description string
+	InputSchema jsontext.Value
+	Server      *Server
+
+	tool *policy.Tool
+}
+
+// Definition returns the tool as its server would list it, under the operator's rules.
+func (t *Tool) Definition() *policy.Tool { return t.tool }
+
+// NeedsApproval reports whether each call waits for a person.
+func (t *Tool) NeedsApproval() bool { return t.tool.Admission.Outcome == policy.Ask }
+
+// Server is one server of a view.
+type Server struct {
+	Label string
+	Tools []*Tool // visible, sorted by their own names
+	// Err says why a mounted server could not be listed. It then has no tools.
+	Err error
+
+	wanted *Wanted
+	source *source
+	offer  *offer
+}
+
+// table is the one list of visible tools that listing, search and calling share.
+// It is immutable once built.
+type table struct {
+	naming  naming
+	servers []*Server
+	byName  map[string]*Tool
+	offered []*Tool
+
+	listing      func() jsontext.Value
+	instructions func() string
+}
+
+// newTable names the servers' tools. reserved are the caller's own functions.
+func newTable(servers []*Server, naming naming, reserved []string) *table {
+	t := &table{naming: naming, servers: servers, byName: map[string]*Tool{}}
+	wants := make(map[string]int, len(reserved))
+	for _, name := range reserved {
+		wants[name]++
+	}
+	for _, s := range servers {
+		if s.offer == nil {
+			continue
+		}
+		for _, visible := range s.offer.grant.Tools {
+			tool := &Tool{naming.spell(s.Label, visible.Name, 0), visible.Description, visible.InputSchema, s, visible}
+			s.Tools = append(s.Tools, tool)
+			wants[tool.Name]++
+		}
+	}
+	for _, s := range servers {
+		for _, tool := range s.Tools {
+			// Every party to a collision moves, so that the servers' order does not matter.
+			for attempt, taken := 1, wants[tool.Name] > 1; taken; attempt++ {
+				tool.Name = naming.spell(s.Label, tool.tool.Name, attempt)
+				taken = wants[tool.Name] > 0 || t.byName[tool.Name] != nil
+			}
+			t.byName[tool.Name] = tool
+		}
+		t.offered = append(t.offered, s.Tools...)
+	}
+	t.listing = sync.OnceValue(t.encodeListing)
+	t.instructions = sync.OnceValue(t.clientInstructions)
+	return t
+}
+
+func (t *table) encodeListing() jsontext.Value {
+	definitions := make([]jsontext.Value, len(t.offered))
+	for i, tool := range t.offered {
+		definitions[i] = tool.listed()
+	}
+	return rawjson.Array(definitions)
+}
+
+// listed returns the tool's MCP definition under its name in the view.
+func (t *Tool) listed() jsontext.Value {
+	members := t.tool.Members().With("name", rawjson.Quote(t.Name)).With("inputSchema", t.InputSchema)
+	return members.Encode()
+}
+
+// holds reports whether the table was built from these very offers.
+func (t *table) holds(servers []*Server) bool {
+	return slices.EqualFunc(t.servers, servers, func(a, b *Server) bool {
+		return a.Label == b.Label && a.offer == b.offer && (a.Err == nil) == (b.Err == nil)
+	})
+}
+
+// guess attributes a name that is not in the table, by its spelling alone, so
+// that a hidden tool and one that does not exist come out alike.
+func (t *table) guess(name string) (*Server, string) {
+	if t.naming != ownNames {
+		for _, s := range t.servers {
+			if rest, ok := strings.CutPrefix(name, t.naming.spell(s.Label, "", 0)); ok {
+				return s, rest
+			}
+		}
+	}
+	if len(t.servers) == 1 {
+		return t.servers[0], name
+	}
+	return nil, name
+}
+
+// hidden finds the published tool that a name was aimed at, for the audit log only.
+func (t *table) hidden(name string) (*Server, string) {
+	s, tool := t.guess(name)
+	if s != nil && s.offer != nil && s.offer.grant.Catalog.Lookup(tool) != nil {
+		return s, tool
+	}
+	for _, other := range t.servers {
+		if other.offer == nil {
+			continue
+		}
+		for _, published := range other.offer.grant.Catalog.Tools {
+			if name == published.Name || name == t.naming.spell(other.Label, published.Name, 0) {
+				return other, published.Name
+			}
+		}
+	}
+	return s, tool
+}
