@@ -1,0 +1,91 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/fault"
+	"github.com/tamis-mcp/tamis/internal/gate"
+)
+
+// answered is a call that was Asked, and what the request says to it.
+type answered struct {
+	asked   convo.Item
+	approve bool
+}
+
+// newAnswers returns the request's answers that are yet to be acted on. A
+// replayed history also holds old ones: approvals that have their call, and
+// refusals that the model has since replied to.
+func (r *run) newAnswers(ctx context.Context) ([]answered, error) {
+	input := r.response.Input
+	if !slices.ContainsFunc(input, func(it convo.Item) bool { return it.Kind == convo.ApprovalAnswer }) {
+		return nil, nil
+	}
+	calls := map[string]convo.Item{} // the last state of each approval
+	for _, it := range r.history {
+		if it.Kind == convo.ServerCall && it.Call.Approval != "" {
+			calls[it.Call.Approval] = it
+		}
+	}
+	replied := len(input) - 1
+	for replied >= 0 && input[replied].Role != convo.Assistant {
+		replied--
+	}
+
+	var answers []answered
+	seen := map[string]bool{}
+	for i, it := range input {
+		if it.Kind != convo.ApprovalAnswer {
+			continue
+		}
+		id := it.Answer.Approval
+		call, known := calls[id]
+		switch {
+		case !known:
+			return nil, fault.Field("input", "no approval request has the id that item %d answers; set previous_response_id, or replay the request", i)
+		case seen[id]:
+			return nil, fault.Field("input", "item %d answers an approval request a second time", i)
+		}
+		seen[id] = true
+		if call.Call.Status != convo.Asked || !it.Answer.Approve && i < replied {
+			continue
+		}
+		err := r.view.CheckApproval(ctx, id)
+		if refused, ok := errors.AsType[*gate.RefusedError](err); ok {
+			if it.Answer.Approve || refused.Unknown {
+				return nil, fault.Field("input", "the call that item %d answers cannot be made: %s", i, refused.Reason)
+			}
+		} else if err != nil {
+			return nil, err
+		}
+		if it.Answer.Approve && r.view.Lookup(r.asFunctionCall(call).Call.Name) == nil {
+			return nil, fault.Field("tools", "item %d approves a call to a tool that this request does not offer; repeat the mcp entry for %q", i, call.Call.Server)
+		}
+		answers = append(answers, answered{call, it.Answer.Approve})
+	}
+	return answers, nil
+}
+
+// actOnAnswers runs the approved calls and spends the refused ones.
+func (r *run) actOnAnswers(ctx context.Context) error {
+	var approved []convo.Item
+	for _, a := range r.answers {
+		call := *a.asked.Call
+		if !a.approve {
+			if err := r.view.Decline(ctx, call.Approval, r.gateCall(a.asked)); err != nil {
+				return err
+			}
+			continue
+		}
+		call.Status = convo.Running
+		approved = append(approved, convo.Item{Kind: convo.ServerCall, ID: newID(), Call: &call})
+	}
+	if len(approved) == 0 {
+		return nil
+	}
+	r.history = append(r.history, r.callServers(ctx, approved)...)
+	return r.rewriteHistory()
+}
