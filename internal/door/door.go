@@ -1,0 +1,62 @@
+// Package door holds what the doors beneath it share. A door admits a caller,
+// translates the request for the loop or the gate, and translates the answer back.
+package door
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+
+	"github.com/tamis-mcp/tamis/internal/fault"
+	"github.com/tamis-mcp/tamis/internal/policy"
+)
+
+// Admit identifies the caller. On refusal it sets WWW-Authenticate or
+// Retry-After, and leaves the status and the body to the door.
+type Admit func(http.ResponseWriter, *http.Request) (policy.Caller, error)
+
+// maxPrealloc bounds the memory that a Content-Length alone can claim.
+const maxPrealloc = 1 << 20
+
+// ReadBody reads a request's body, of at most limit bytes.
+func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	tooLarge := func() error {
+		return fault.New(fault.TooLarge, "the request is larger than %d bytes; the operator can raise limits.request_size", limit)
+	}
+	if r.ContentLength > limit {
+		return nil, tooLarge()
+	}
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxPrealloc)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, tooLarge()
+	}
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "the request's body did not arrive whole")
+	}
+	return body.Bytes(), nil
+}
+
+// Status returns the HTTP status for a kind of fault.
+func Status(kind fault.Kind) int {
+	switch kind {
+	case fault.Invalid:
+		return http.StatusBadRequest
+	case fault.Unauthenticated:
+		return http.StatusUnauthorized
+	case fault.Forbidden:
+		return http.StatusForbidden
+	case fault.NotFound:
+		return http.StatusNotFound
+	case fault.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case fault.RateLimited:
+		return http.StatusTooManyRequests
+	case fault.ServerFailed:
+		return http.StatusFailedDependency
+	case fault.ModelFailed:
+		return http.StatusBadGateway
+	default:
+		return http.StatusInternalServerError
+	}
+}
