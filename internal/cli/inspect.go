@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/gate"
+	"github.com/tamis-mcp/tamis/internal/gateway"
+	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/text"
+)
+
+// parallelListings bounds the servers, and so the child processes, that start at once.
+const parallelListings = 16
+
+// inspection is what the caller would get of one server, or why that is not known.
+type inspection struct {
+	server *config.Server
+	grant  *policy.Grant
+	err    error
+}
+
+// inspect lists the servers that --profile reaches, or only those with these labels.
+func (a *app) inspect(ctx context.Context, cfg *config.Config, opts gateway.Options, only ...string) (_ []inspection, err error) {
+	caller, err := a.caller(cfg)
+	if err != nil {
+		return nil, err
+	}
+	opts.Inspect = true
+	gw, err := a.open(cfg, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer closing(gw, &err)
+	labels, err := chooseLabels(gw.Gate.Labels(caller), only)
+	if err != nil {
+		return nil, err
+	}
+	inspections := make([]inspection, len(labels))
+	var group errgroup.Group
+	group.SetLimit(parallelListings)
+	for i, label := range labels {
+		group.Go(func() error {
+			grant, err := gw.Gate.Inspect(ctx, caller, gate.Wanted{Label: label})
+			if err != nil {
+				err = fmt.Errorf("server %q: %w", label, forOperator(err))
+			}
+			inspections[i] = inspection{cfg.Server(label), grant, err}
+			return nil
+		})
+	}
+	return inspections, group.Wait()
+}
+
+func chooseLabels(reachable, only []string) ([]string, error) {
+	for _, label := range only {
+		if !slices.Contains(reachable, label) {
+			return nil, usagef("there is no server %q%s", label, text.DidYouMean(label, reachable))
+		}
+	}
+	if len(only) > 0 {
+		return only, nil
+	}
+	return reachable, nil
+}

@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	pretty "github.com/jedib0t/go-pretty/v6/text"
+	"github.com/spf13/cobra"
+
+	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/gateway"
+	"github.com/tamis-mcp/tamis/internal/inventory"
+	"github.com/tamis-mcp/tamis/internal/text"
+)
+
+const estimateNote = "Tokens are o200k_base counts of the MCP definitions; for other models they are estimates.\n"
+
+func (a *app) toolsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tools [LABEL | URL | FILE | -- COMMAND...]",
+		Short: "Show what the model sees, and what it costs",
+		Long: `Show each tool of the configured servers, visible or hidden, with its effect and
+its cost in tokens. A URL, a saved tools/list or a command needs no config.`,
+		Example: `  tamis tools
+  tamis tools --profile support --why delete_contact
+  tamis tools http://127.0.0.1:3001/mcp --allow 'get_*,search_*'`,
+	}
+	a.configFlags(cmd)
+	a.profileFlag(cmd)
+	format, scope := formatFlag(cmd), addScopeFlags(cmd)
+	why := cmd.Flags().String("why", "", "show the line that decided for this `tool`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, labels, err := a.toolsSubject(cmd, args, scope)
+		if err != nil {
+			return err
+		}
+		servers, failures := a.takeInventory(cmd.Context(), cfg, labels)
+		if len(servers) == 0 && failures != nil {
+			return failures
+		}
+		if cmd.Flags().Changed("why") {
+			if servers, err = onlyTool(servers, *why); err != nil {
+				return errors.Join(failures, err)
+			}
+		}
+		switch {
+		case format.value == "json":
+			err = a.printJSON(map[string]any{"servers": servers, "encoding": "o200k_base"})
+		case *why != "":
+			a.printWhy(servers)
+		default:
+			a.printTools(servers)
+		}
+		return errors.Join(err, failures)
+	}
+	return cmd
+}
+
+// toolsSubject returns the servers that the arguments stand for.
+func (a *app) toolsSubject(cmd *cobra.Command, args []string, scope *scopeFlags) (cfg *config.Config, labels []string, err error) {
+	own, command := splitCommand(cmd, args)
+	if len(own) > 1 || len(own) == 1 && len(command) > 0 {
+		return nil, nil, usagef("name one server; put a command after --")
+	}
+	if len(command) > 0 {
+		cfg, err = a.sourceConfig("", command, scope)
+		return cfg, nil, err
+	}
+	if len(own) == 1 {
+		info, err := os.Stat(own[0])
+		if isURL(own[0]) || err == nil && !info.IsDir() {
+			cfg, err = a.sourceConfig(own[0], nil, scope)
+			return cfg, nil, err
+		}
+	}
+	if cfg, err = a.loadServers(); err != nil && len(own) == 1 {
+		return nil, nil, fmt.Errorf("%q is not a URL or a file, and as a label: %w", own[0], err)
+	}
+	if err == nil && scope.given() {
+		err = usagef("--allow and its like go with a URL, a file or a command; a configured server has its scope in %s", cfg.Path)
+	}
+	return cfg, own, err
+}
+
+// takeInventory returns the servers that could be listed, and the failures of the others.
+func (a *app) takeInventory(ctx context.Context, cfg *config.Config, labels []string) ([]inventory.Server, error) {
+	inspections, err := a.inspect(ctx, cfg, gateway.Options{PreferSaved: true}, labels...)
+	servers := []inventory.Server{}
+	for _, in := range inspections {
+		if in.err != nil {
+			err = errors.Join(err, in.err)
+			continue
+		}
+		servers = append(servers, inventory.Of(in.server.Label, in.grant))
+		err = errors.Join(err, a.reportSlips(in))
+	}
+	return servers, err
+}
+
+// reportSlips warns of what the gateway would log, and returns an error if the server is closed.
+func (a *app) reportSlips(in inspection) (closed error) {
+	warn := func(format string, args ...any) {
+		a.notef("warning: server %q: %s\n", in.server.Label, text.Printable(fmt.Sprintf(format, args...)))
+	}
+	for _, slip := range in.grant.Slips {
+		switch {
+		case slip.Closes:
+			message := fmt.Sprintf("server %q is closed: %s", in.server.Label, slip.Problem())
+			closed = errors.Join(closed, &config.Error{At: slip.At, Message: message})
+		case slip.At.Line > 0:
+			warn("%s: %s", slip.At, slip.Problem())
+		default:
+			warn("%s", slip.Problem())
+		}
+	}
+	for _, err := range in.grant.Catalog.Skipped {
+		warn("%v", err)
+	}
+	for _, t := range in.grant.Tools {
+		if err := t.SchemaError(); err != nil {
+			warn("the schema of %s cannot be compiled, so only the server checks it: %v", t.Name, err)
+		}
+	}
+	return closed
+}
+
+func (a *app) printTools(servers []inventory.Server) {
+	all, allowed := 0, 0
+	for _, s := range servers {
+		a.printf("%s", a.paint(text.Line(s.Label, 128), pretty.Bold))
+		if s.Description != "" {
+			a.printf(": %s", text.Line(s.Description, 1000))
+		}
+		a.printf("\n\n")
+		t := a.newTable("Tool", "Model", "Effect", "Tokens")
+		for _, visible := range []bool{true, false} {
+			for _, tool := range s.Tools {
+				if tool.Allowed == visible {
+					t.AppendRow(a.toolRow(tool))
+				}
+			}
+		}
+		t.Render()
+		a.printf("\n%d of %s visible: %s\n\n", s.Visible(), plural(len(s.Tools), "tool"), saving(s.TokensAll, s.TokensAllowed))
+		all, allowed = all+s.TokensAll, allowed+s.TokensAllowed
+	}
+	if len(servers) > 1 {
+		a.printf("In all: %s\n", saving(all, allowed))
+	}
+	a.printf(estimateNote)
+}
+
+func (a *app) toolRow(tool inventory.Tool) table.Row {
+	name := text.Line(tool.Name, 128)
+	switch {
+	case !tool.Allowed:
+		return table.Row{a.paint(name, pretty.Faint), a.paint("hidden", pretty.Faint), a.paint(string(tool.Effect), pretty.Faint), tool.Tokens}
+	case tool.Decision == "ask":
+		return table.Row{name, a.paint("visible, asks", pretty.FgYellow), tool.Effect, tool.Tokens}
+	}
+	return table.Row{name, a.paint("visible", pretty.FgGreen), tool.Effect, tool.Tokens}
+}
+
+func saving(before, after int) string {
+	if after >= before {
+		return plural(after, "token") + " on every turn"
+	}
+	return fmt.Sprintf("%s on every turn, down from %s (%d%% fewer)", plural(after, "token"), plural(before, "token"), 100*(before-after)/before)
+}
+
+// onlyTool keeps the tools with this name, which may be written LABEL__tool.
+func onlyTool(servers []inventory.Server, name string) ([]inventory.Server, error) {
+	var known []string
+	var kept []inventory.Server
+	for _, s := range servers {
+		s.Tools = slices.DeleteFunc(s.Tools, func(t inventory.Tool) bool {
+			known = append(known, t.Name)
+			return name != t.Name && name != s.Label+"__"+t.Name
+		})
+		if len(s.Tools) > 0 {
+			kept = append(kept, s)
+		}
+	}
+	if len(kept) == 0 {
+		return nil, usagef("no server has a tool %q%s", name, text.DidYouMean(name, known))
+	}
+	return kept, nil
+}
+
+func (a *app) printWhy(servers []inventory.Server) {
+	standing := map[string]string{"allow": "allowed", "ask": "allowed with approval", "deny": "hidden"}
+	for _, s := range servers {
+		tool := s.Tools[0]
+		a.printf("%s on %s is %s: %s.\n", text.Line(tool.Name, 128), text.Line(s.Label, 128), standing[tool.Decision], text.Printable(tool.Reason))
+		if tool.Line > 0 {
+			// The line itself is not quoted: in a client's file it may also hold a key.
+			a.printf("  Decided by %s, at %s.\n", tool.Rule, text.Printable(fmt.Sprintf("%s:%d:%d", tool.File, tool.Line, tool.Column)))
+		}
+		a.printf("  Its effect is %s: %s.\n", tool.Effect, text.Printable(tool.EffectReason))
+	}
+}
