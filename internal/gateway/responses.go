@@ -1,5 +1,9 @@
 package gateway
 
-import "net/http"
+import (
+	"net/http"
 
-func (g *Gateway) routeResponses(*http.ServeMux) {}
+	"github.com/tamis-mcp/tamis/internal/door/responses"
+)
+
+func (g *Gateway) routeResponses(mux *http.ServeMux) { responses.Mount(mux, g.Loop, g.admit) }
