@@ -1,5 +1,112 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
 
-func (a *app) mcpCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/gateway"
+)
+
+type stdioFlags struct {
+	label string
+	env   []string
+	scope *scopeFlags
+}
+
+func (a *app) mcpCommands() []*cobra.Command {
+	var flags stdioFlags
+	cmd := &cobra.Command{
+		Use:   "stdio [URL | -- COMMAND...]",
+		Short: "Serve MCP on standard input and output, for desktop clients",
+		Long: `Serve MCP on standard input and output. With --server, a URL or a command, the
+tools keep their own names; otherwise those of every configured server are
+named LABEL__tool.
+
+A command gets a minimal environment. Name with --env each variable that it
+needs, such as those in the "env" of the client's entry.`,
+		Example: `  tamis stdio -c tamis.yaml --server crm
+  tamis stdio --allow search,get --description "Read-only CRM." --env CRM_TOKEN -- npx -y crm-server`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			own, command := splitCommand(cmd, args)
+			cfg, label, err := a.stdioConfig(own, command, flags)
+			if err != nil {
+				return err
+			}
+			return a.serveStdio(cmd.Context(), cfg, label)
+		},
+	}
+	a.configFlags(cmd)
+	a.profileFlag(cmd)
+	flags.scope = addScopeFlags(cmd)
+	cmd.Flags().StringVar(&flags.label, "server", "", "serve only the configured server with this `label`")
+	cmd.Flags().StringSliceVar(&flags.env, "env", nil, "`variables` to pass on to the command, by name; repeatable")
+	return []*cobra.Command{cmd}
+}
+
+// stdioConfig returns the config to serve, and the label to mount.
+func (a *app) stdioConfig(own, command []string, flags stdioFlags) (*config.Config, string, error) {
+	if len(own) == 0 && len(command) == 1 && isURL(command[0]) {
+		own, command = command, nil
+	}
+	switch {
+	case len(own) > 1 || len(own) == 1 && (len(command) > 0 || !isURL(own[0])):
+		return nil, "", usagef("give one URL, or put a command after --, as in: tamis stdio --allow a,b -- npx some-server")
+	case len(flags.env) > 0 && len(command) == 0:
+		return nil, "", usagef("--env goes with a command after --; in a config, give the server an env")
+	case len(own)+len(command) == 0 && flags.scope.given():
+		return nil, "", usagef("--allow and the like need a URL, or a command after --; in a config, set allowed_tools on the server")
+	case len(own)+len(command) == 0:
+		cfg, err := a.loadServers()
+		return cfg, flags.label, err
+	case a.configPath != "" || flags.label != "" || a.profile != "":
+		return nil, "", usagef("-c, --server and --profile choose from a config, so they do not go with a URL or a command")
+	}
+	cfg, err := a.sourceConfig(strings.Join(own, ""), command, flags.scope)
+	if err != nil {
+		return nil, "", err
+	}
+	server := cfg.Servers[0]
+	server.Env, err = a.passedVariables(flags.env)
+	return cfg, server.Label, err
+}
+
+func (a *app) passedVariables(names []string) (map[string]config.Value, error) {
+	env := make(map[string]config.Value, len(names))
+	for _, name := range names {
+		if name, _, hasValue := strings.Cut(name, "="); hasValue {
+			return nil, usagef("--env takes a name alone, since a command line is public; set %s in the environment and write --env %[1]s", name)
+		}
+		value, ok := a.LookupEnv(name)
+		if !ok {
+			return nil, usagef(`--env %s: the variable is not set; add it to the "env" of the client's entry`, name)
+		}
+		env[name] = config.Literal(value)
+	}
+	return env, nil
+}
+
+func (a *app) serveStdio(ctx context.Context, cfg *config.Config, label string) (err error) {
+	caller, err := a.caller(cfg)
+	if err != nil {
+		return err
+	}
+	// Unheard, a client that closes its end or its terminal would kill Tamis before its children.
+	pipes := make(chan os.Signal, 1)
+	signal.Notify(pipes, syscall.SIGPIPE)
+	defer signal.Stop(pipes)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stop()
+
+	gw, err := a.open(cfg, gateway.Options{})
+	if err != nil {
+		return err
+	}
+	defer closing(gw, &err)
+	return gw.ServeStdio(ctx, caller, label, a.Stdin, a.Stdout)
+}

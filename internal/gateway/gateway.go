@@ -16,6 +16,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/auth"
 	"github.com/tamis-mcp/tamis/internal/backend"
 	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/door/mcp"
 	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/loop"
 	"github.com/tamis-mcp/tamis/internal/store"
@@ -51,6 +52,7 @@ type Gateway struct {
 	audit   *audit.Log
 	current atomic.Pointer[generation]
 	handler http.Handler
+	mcp     *mcp.Door
 	// draining is closed when shutdown begins, which ends the streams that would never end by themselves.
 	draining chan struct{}
 }
@@ -128,5 +130,6 @@ func (g *Gateway) Handler() http.Handler { return g.handler }
 
 // Close ends every connection and child process, and flushes the audit log.
 func (g *Gateway) Close() error {
+	g.mcp.Close()
 	return errors.Join(g.Gate.Close(), g.store.Close(), g.audit.Close())
 }
