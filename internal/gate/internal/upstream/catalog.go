@@ -134,7 +134,7 @@ type pages struct {
 
 func (p *pages) read(ctx context.Context, s *session) error {
 	var (
-		first  jsontext.Value
+		first  rawjson.Object
 		cursor rawjson.Object
 		seen   = make(map[[sha256.Size]byte]bool)
 	)
@@ -142,7 +142,7 @@ func (p *pages) read(ctx context.Context, s *session) error {
 		page, err := s.object(ctx, s.own("tools/list", cursor...))
 		// The empty cursor is valid, but some servers end their last page with
 		// it. They give themselves away by refusing it or starting again.
-		if string(cursor.Get("cursor")) == `""` && (isBadCursor(err) || err == nil && bytes.Equal(page.Get("tools"), first)) {
+		if string(cursor.Get("cursor")) == `""` && (isBadCursor(err) || err == nil && samePage(page, first)) {
 			return nil
 		}
 		if err == nil {
@@ -152,8 +152,8 @@ func (p *pages) read(ctx context.Context, s *session) error {
 		if err != nil || rawjson.Absent(next) {
 			return err
 		}
-		if cursor == nil && len(p.definitions) > 0 {
-			first = page.Get("tools")
+		if cursor == nil {
+			first = page
 		}
 		digest := sha256.Sum256(next)
 		if seen[digest] {
@@ -162,6 +162,10 @@ func (p *pages) read(ctx context.Context, s *session) error {
 		seen[digest], cursor = true, rawjson.Object{{Name: "cursor", Value: next}}
 	}
 	return fmt.Errorf("more than %d pages", maxPages)
+}
+
+func samePage(a, b rawjson.Object) bool {
+	return bytes.Equal(a.Get("tools"), b.Get("tools")) && bytes.Equal(a.Get("nextCursor"), b.Get("nextCursor"))
 }
 
 func isBadCursor(err error) bool {

@@ -102,7 +102,7 @@ func (s *Server) openURL(ctx context.Context) (*session, error) {
 		case otherErr == nil:
 			s.habits.sse = !s.habits.sse
 			return session, nil
-		case s.habits.sse || statusOf(otherErr) == http.StatusUnauthorized:
+		case !wrongTransport(otherErr):
 			return nil, otherErr
 		default:
 			return nil, fmt.Errorf("%w; check that the URL is the server's MCP endpoint", err)
