@@ -32,6 +32,12 @@ func (r *refusal) mentions(words string) bool {
 	return strings.Contains(strings.ToLower(r.reason.Message), words)
 }
 
+// isAboutKey also recognises the 400 with which xAI and Gemini refuse a key.
+func (r *refusal) isAboutKey() bool {
+	return r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || r.status == http.StatusBadRequest &&
+		slices.ContainsFunc([]string{"incorrect api key", "valid api key", "api key not valid", "api key expired"}, r.mentions)
+}
+
 // unreachable is a request that got no answer.
 type unreachable struct{ error }
 
@@ -86,8 +92,7 @@ func (b *Backend) explain(err error) *fault.Error {
 func (b *Backend) explainRefusal(r *refusal, why string) *fault.Error {
 	name := b.quirks.Name
 	switch {
-	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden ||
-		r.status == http.StatusBadRequest && r.mentions("api key"): // as xAI and Gemini say it
+	case r.isAboutKey():
 		// The provider's words may quote part of the key, so they go no further.
 		return fault.New(fault.ModelFailed, "%s refused the gateway's key (HTTP %d); check the model's api_key, and that its account may use this model", name, r.status)
 	case r.status == http.StatusBadRequest || r.status == http.StatusUnprocessableEntity:
@@ -119,7 +124,11 @@ func scrubber(base *url.URL, secrets []string) *strings.Replacer {
 	for _, values := range base.Query() {
 		secrets = append(secrets, values...)
 	}
-	secrets = append(secrets, strings.Split(base.Path, "/")...)
+	for segment := range strings.SplitSeq(base.Path, "/") {
+		if len(segment) >= 2*shortestSecret { // not "openai" or "v1beta"
+			secrets = append(secrets, segment)
+		}
+	}
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
 	var pairs []string
 	for _, secret := range secrets {

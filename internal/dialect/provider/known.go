@@ -53,6 +53,7 @@ func known() []Quirks {
 			},
 			MaxLimit:         1000,
 			NoBooleanSchemas: true, NoTupleItems: true, NoTypeArrays: true, ArraysNeedItems: true,
+			StringEnums: true, DeclaredRequired: true,
 		},
 	}, {
 		Name: "ollama", Dialect: convo.Chat, BaseURL: "http://127.0.0.1:11434/v1",

@@ -96,6 +96,10 @@ type SchemaRules struct {
 	NoTupleItems     bool `quirk:"no_tuple_items"`
 	NoTypeArrays     bool `quirk:"no_type_arrays"`
 	ArraysNeedItems  bool `quirk:"arrays_need_items"`
+	// StringEnums is set where an enum may hold only strings.
+	StringEnums bool `quirk:"string_enums"`
+	// DeclaredRequired is set where required may name only the properties beside it.
+	DeclaredRequired bool `quirk:"declared_required"`
 	// ClosedObjects is set where additionalProperties defaults to false.
 	ClosedObjects bool `quirk:"closed_objects"`
 	// PlainNames is set where an argument's name must match [A-Za-z0-9_.-]{1,64}.

@@ -70,11 +70,14 @@ func (e encoder) turn(items []convo.Item) {
 		raw := dialect.Replayed(item.Raw)
 		switch item.Kind {
 		case convo.Reasoning:
-			// With store off, a provider can restore nothing from an id alone.
-			if raw.Text("type") == "reasoning" && raw.Get("encrypted_content").Kind() == '"' {
+			// With store off, a provider can restore nothing from an id alone. Only
+			// one that writes its reasoning in the clear takes it back that way.
+			switch {
+			case raw.Text("type") != "reasoning":
+			case raw.Text("encrypted_content") != "":
 				e.Raw("", item.Raw)
 				reasoned = true
-			} else if raw.Text("type") == "reasoning" && len(rawjson.Elements(raw.Get("content"))) > 0 {
+			case item.Origin.Provider != "" && len(rawjson.Elements(raw.Get("content"))) > 0:
 				e.Raw("", raw.Without("id").Encode())
 			}
 		case convo.Opaque:

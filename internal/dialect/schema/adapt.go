@@ -69,6 +69,9 @@ func (r *rewriter) adapt(n *node, parent, path string) *node {
 	r.tuples(n, path)
 	r.typeArrays(n, path)
 	r.restate(n, path, r.refuses)
+	if r.rules.DeclaredRequired {
+		r.undeclared(n, path)
+	}
 	if r.rules.ArraysNeedItems && hasType(n, "array") && !n.has("items") {
 		r.note(path, false, "items added")
 		n.set("items", object())
@@ -101,15 +104,14 @@ func (r *rewriter) drops(keyword string) bool {
 func (r *rewriter) equivalents(n *node, path string) *node {
 	for n.has("allOf") && r.drops("allOf") {
 		r.note(path, false, "allOf merged")
-		for _, branch := range n.take("allOf").items {
-			n = merge(branch, n)
-		}
+		parts := n.take("allOf").items
+		n = merge(append(slices.Clip(parts), n)...)
 	}
 	if n.has("oneOf") && r.drops("oneOf") && !n.has("anyOf") {
 		r.note(path, false, "oneOf became anyOf")
 		n.members[n.index("oneOf")].name = "anyOf"
 	}
-	if n.get("const").is('"') && r.drops("const") { // Gemini's enums hold only strings
+	if n.get("const").is('"') && r.drops("const") {
 		r.note(path, false, "const became enum")
 		n.set("type", str("string"))
 		n.set("enum", array(n.take("const")))
@@ -175,6 +177,22 @@ func (r *rewriter) typeArrays(n *node, path string) {
 	}
 }
 
+// undeclared restates the names that are required but are not among the properties.
+func (r *rewriter) undeclared(n *node, path string) {
+	declared := make(map[string]bool)
+	for _, p := range n.get("properties").fields() {
+		declared[p.name] = true
+	}
+	all := n.get("required").elements()
+	kept := slices.DeleteFunc(slices.Clone(all), func(name *node) bool { return !declared[name.text()] })
+	if len(kept) < len(all) {
+		r.restate(n, path, func(m member) bool { return m.name == "required" })
+		if len(kept) > 0 {
+			n.set("required", array(kept...))
+		}
+	}
+}
+
 // refuses reports whether the provider refuses or ignores a keyword.
 func (r *rewriter) refuses(m member) bool {
 	switch {
@@ -183,8 +201,10 @@ func (r *rewriter) refuses(m member) bool {
 	case isLimit(m.name):
 		limit, _ := strconv.ParseFloat(string(m.value.scalar), 64) // out of range gives +Inf
 		return r.rules.DropLimits || r.rules.MaxLimit > 0 && limit > float64(r.rules.MaxLimit)
-	case m.name == "enum" && r.rules.DropSlashEnums:
-		return slices.ContainsFunc(m.value.items, func(v *node) bool { return strings.Contains(v.text(), "/") })
+	case m.name == "enum":
+		return slices.ContainsFunc(m.value.items, func(v *node) bool {
+			return r.rules.DropSlashEnums && strings.Contains(v.text(), "/") || r.rules.StringEnums && !v.is('"')
+		})
 	case m.name == "pattern" && r.rules.Patterns == "simple":
 		return !isSimple(m.value.text())
 	}

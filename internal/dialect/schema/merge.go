@@ -2,40 +2,39 @@ package schema
 
 import "slices"
 
-// merge returns a schema for what meets both a and b. Where they set the same
-// keyword, other than properties and required, b's stands.
-func merge(a, b *node) *node {
-	out := a.clone()
-	for _, m := range b.fields() {
-		switch earlier := out.get(m.name); {
-		case earlier != nil && m.name == "properties":
-			out.set(m.name, joinProperties([]*node{earlier, m.value}, func(versions []*node) *node {
-				return merge(versions[0], versions[len(versions)-1])
-			}))
-		case earlier != nil && m.name == "required":
-			out.set(m.name, array(distinct(slices.Concat(earlier.items, m.value.items))...))
-		default:
-			out.set(m.name, m.value)
+// merge returns a schema for what meets all of schemas. Where several set a
+// keyword other than properties and required, the last one's stands.
+func merge(schemas ...*node) *node {
+	return join(schemas, func(keyword string, values []*node) *node {
+		switch keyword {
+		case "properties":
+			return join(values, func(_ string, versions []*node) *node { return merge(versions...) })
+		case "required":
+			var names []*node
+			for _, list := range values {
+				names = append(names, list.items...)
+			}
+			return array(distinct(names)...)
 		}
-	}
-	return out
+		return values[len(values)-1]
+	})
 }
 
-// joinProperties returns all the properties of several lists, in order. A name
-// with differing schemas gets what combine makes of them.
-func joinProperties(lists []*node, combine func(versions []*node) *node) *node {
-	out, versions := object(), make(map[string][]*node)
-	for _, list := range lists {
-		for _, p := range list.fields() {
-			if versions[p.name] == nil {
-				out.members = append(out.members, p)
+// join returns the members of several objects, in order. A name that occurs
+// more than once gets what combine makes of its values.
+func join(objects []*node, combine func(name string, values []*node) *node) *node {
+	out, values := object(), make(map[string][]*node)
+	for _, o := range objects {
+		for _, m := range o.fields() {
+			if values[m.name] == nil {
+				out.members = append(out.members, m)
 			}
-			versions[p.name] = append(versions[p.name], p.value)
+			values[m.name] = append(values[m.name], m.value)
 		}
 	}
-	for i, p := range out.members {
-		if differing := distinct(versions[p.name]); len(differing) > 1 {
-			out.members[i].value = combine(differing)
+	for i, m := range out.members {
+		if all := values[m.name]; len(all) > 1 {
+			out.members[i].value = combine(m.name, all)
 		}
 	}
 	return out

@@ -22,6 +22,7 @@ type resolver struct {
 	*rewriter
 	document *node
 	targets  map[string]*node // by "#" and a pointer or an anchor, or by $id
+	annexes  map[string]bool  // the root's members that hold targets but are not keywords
 	moves    *bool            // see mayMove
 
 	open     []*node // the definitions being inlined
@@ -34,14 +35,18 @@ type resolver struct {
 // definition, or none is left.
 func (r *rewriter) resolve(root *node) *node {
 	root = r.repair(root, "")
-	res := &resolver{rewriter: r, document: root, targets: make(map[string]*node)}
+	res := &resolver{rewriter: r, document: root, targets: make(map[string]*node), annexes: make(map[string]bool)}
 	var refs []string
 	res.index(root, "#", &refs)
+	for _, ref := range refs {
+		res.target(ref) // finds the annexes
+	}
+	always := r.rules.InlineRefs == "always" || r.drops("$ref") || r.drops("$defs") || r.drops("definitions")
 	switch {
-	case len(refs) == 0 && (r.rules.InlineRefs != "always" || !root.has("$defs") && !root.has("definitions")):
+	case len(refs) == 0 && (!always || !root.has("$defs") && !root.has("definitions")):
 		return root
-	case r.rules.InlineRefs == "always", r.rules.InlineRefs == "cyclic" && res.isCyclic(root, make(map[*node]bool)),
-		res.rootDependsOnRefs(), slices.ContainsFunc(refs, res.isFragile):
+	case always, len(res.annexes) > 0, res.rootDependsOnRefs(), slices.ContainsFunc(refs, res.isFragile),
+		r.rules.InlineRefs == "cyclic" && res.isCyclic(root, make(map[*node]bool)):
 		return res.inlineAll()
 	}
 	return res.dropDangling(root, "")
@@ -100,6 +105,8 @@ func (res *resolver) elsewhere(ref string) *node {
 	if !n.is('{') {
 		return nil
 	}
+	first, _, _ := strings.Cut(pointer, "/")
+	res.annexes[first] = shapeOf(first) == data
 	return res.repair(n, ref[1:])
 }
 
@@ -179,9 +186,9 @@ func (res *resolver) inline(n *node, path string) *node {
 		return n
 	}
 	n = n.clone()
-	for _, keyword := range []string{"$defs", "definitions", "$id", "$anchor"} {
-		n.take(keyword)
-	}
+	n.members = slices.DeleteFunc(n.members, func(m member) bool {
+		return slices.Contains([]string{"$defs", "definitions", "$id", "$anchor"}, m.name) || path == "" && res.annexes[m.name]
+	})
 	ref := n.take("$ref")
 	mapChildren(n, func(child *node, _, step string) *node { return res.inline(child, path+step) })
 	if ref == nil {

@@ -49,9 +49,11 @@ func (r *rewriter) keepsUnion(n *node) bool {
 // flatten returns n with the properties of its branches in place of them.
 func flatten(n *node) *node {
 	n = n.clone()
+	var parts []*node
 	for _, branch := range n.take("allOf").elements() {
-		n = merge(flatten(branch), n)
+		parts = append(parts, flatten(branch))
 	}
+	n = merge(append(parts, n)...)
 	for _, keyword := range []string{"anyOf", "oneOf"} {
 		var forms []*node
 		for _, branch := range n.take(keyword).elements() {
@@ -77,7 +79,8 @@ func unite(forms []*node) *node {
 			requiredBy[name.text()]++
 		}
 	}
-	out := object(member{"type", str("object")}, member{"properties", joinProperties(lists, either)})
+	properties := join(lists, func(_ string, versions []*node) *node { return either(versions) })
+	out := object(member{"type", str("object")}, member{"properties", properties})
 	required := slices.DeleteFunc(slices.Clone(distinct(forms[0].get("required").elements())), func(name *node) bool {
 		return requiredBy[name.text()] < len(forms)
 	})
