@@ -149,6 +149,3 @@ func (b *Backend) setHeader(model *config.Model) (secrets []string, err error) {
 	}
 	return secrets, nil
 }
-
-// Provider returns the name of the backend's provider.
-func (b *Backend) Provider() string { return b.quirks.Name }
