@@ -231,7 +231,7 @@ func callParams(t *target, c Call) rawjson.Object {
 
 func sendError(label string, err error) error {
 	if errors.Is(err, upstream.ErrOutcomeUnknown) {
-		return serverFailed(label, "the call may or may not have run, and was not repeated: ", err)
+		return serverFailed(label, "the outcome is unknown, and the call was not repeated: ", err)
 	}
 	if answered, ok := errors.AsType[*mcpwire.Error](err); ok {
 		return answered
