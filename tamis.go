@@ -1,8 +1,10 @@
 package tamis
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -120,6 +122,12 @@ func (m Model) config() (*config.Model, error) {
 // Handler serves the Responses, MCP and gRPC doors, at the paths of tamis serve.
 // gRPC needs a server that speaks HTTP/2.
 func (g *Gateway) Handler() http.Handler { return g.core.Handler() }
+
+// ServeStdio speaks MCP on a pair of streams until in or ctx ends. It serves the
+// configured server with this label or, given "", all of them as LABEL__tool.
+func (g *Gateway) ServeStdio(ctx context.Context, label string, in io.Reader, out io.Writer) error {
+	return g.core.ServeStdio(ctx, g.caller, label, in, out)
+}
 
 // Reload reads ConfigFile and its lock again. The change reaches existing views
 // and running loops; if it returns an error, the old config is still in force.

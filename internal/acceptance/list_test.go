@@ -50,7 +50,7 @@ func TestAListedNameThatIsMissingIsLoggedOnceWithTheNearest(t *testing.T) {
 		r.ask(entry("shop", shop.URL, `"allowed_tools":["find_order","fnid_refund"]`))
 	}
 	equal(t, r.model.Last().ToolNames(), "shop__find_order")
-	if n := len(regexp.MustCompile(`fnid_refund.*did you mean \\"find_refund\\".*server=shop`).FindAllString(r.Log(), -1)); n != 1 {
+	if n := len(regexp.MustCompile(`fnid_refund.*did you mean \\"find_refund\\".*server_label=shop`).FindAllString(r.Log(), -1)); n != 1 {
 		t.Errorf("logged %d times", n)
 	}
 }

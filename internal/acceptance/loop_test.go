@@ -80,7 +80,7 @@ func TestAtTheLimitOnTurnsTheModelIsAskedToAnswer(t *testing.T) {
 	server := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("get")})
 	stubborn := modeltest.Call("s__get", `{}`)
 	stubborn.Text = "Still looking."
-	r := start(t, modeltest.New(t, stubborn), "%s\nlimits: {max_turns: 3}", allowing(server))
+	r := startOn(t, "xai", modeltest.New(t, stubborn), "%s\nlimits: {max_turns: 3}", allowing(server))
 
 	for asked, want := range map[string]int{"2": 2, "50": 3} {
 		before := len(server.Calls())

@@ -80,10 +80,7 @@ func hint(v jsontext.Value) Hint {
 }
 
 // Members returns the definition's members in their published order.
-func (t *Tool) Members() rawjson.Object {
-	members, _ := rawjson.ParseObject(t.Raw, rawjson.Lenient) // ParseTool has read it once
-	return members
-}
+func (t *Tool) Members() rawjson.Object { return rawjson.Split(t.Raw) }
 
 // With returns the tool with one member of its definition replaced.
 func (t *Tool) With(member string, value jsontext.Value) *Tool {

@@ -23,11 +23,11 @@ func (it Item) Outcome() []Part {
 	if it.Call.Result == nil {
 		return it.Parts
 	}
-	result, _ := rawjson.ParseObject(it.Call.Result, rawjson.Lenient) // the gate has read it once
+	result := rawjson.Split(it.Call.Result)
 	var parts []Part
 	hasText := false
 	for _, element := range rawjson.Elements(result.Get("content")) {
-		block, _ := rawjson.ParseObject(element, rawjson.Lenient)
+		block := rawjson.Split(element)
 		parts = append(parts, contentPart(block))
 		hasText = hasText || block.Text("type") == "text" && len(block.Get("text")) > len(`""`)
 	}

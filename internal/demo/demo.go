@@ -42,8 +42,10 @@ servers:
 
 // Stage is a fresh CRM and the stand-in, on a loopback port.
 type Stage struct {
-	crm    *crm
-	url    string
+	Origin string // the CRM is at /mcp, and the stand-in at /v1
+
+	crm *crm
+
 	server *http.Server
 	served sync.WaitGroup
 }
@@ -54,7 +56,7 @@ func NewStage() (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{crm: newCRM(), url: "http://" + listener.Addr().String()}
+	s := &Stage{crm: newCRM(), Origin: "http://" + listener.Addr().String()}
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", s.crm.handler())
 	mux.Handle("POST /v1/chat/completions", newStandIn())
@@ -71,7 +73,7 @@ func (s *Stage) Close() error {
 
 // Config returns a config for the stage, with scope under the CRM and models beside the stand-in.
 func (s *Stage) Config(scope string, models []*config.Model) (*config.Config, error) {
-	yaml := fmt.Sprintf(baseConfig, s.url) + scope
+	yaml := fmt.Sprintf(baseConfig, s.Origin) + scope
 	cfg, err := config.Parse("demo.yaml", []byte(yaml), func(string) (string, bool) { return "", false })
 	if err != nil {
 		return nil, err

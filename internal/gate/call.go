@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -100,7 +99,7 @@ func (v *View) Call(ctx context.Context, c Call) (Result, error) {
 	case policy.Ask:
 		return v.ask(ctx, c, &AskError{Approval: t.Approval, Server: t.Server, Tool: t.Tool, Arguments: t.Arguments})
 	default:
-		v.gate.Logger.Info("call refused", "server", t.Server, "tool", text.Prefix(t.Tool, 200), "rule", t.Decision.Rule)
+		v.gate.Logger.Info("call refused", "server_label", t.Server, "tool", text.Prefix(t.Tool, 200), "rule", t.Decision.Rule)
 		if t.tool == nil {
 			return Result{}, &RefusedError{Tool: c.Name, Unknown: true}
 		}
@@ -203,7 +202,7 @@ func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
 		if !result.InputRequired {
 			return result, nil
 		}
-		members, _ := rawjson.ParseObject(raw, rawjson.Lenient) // readResult has read it
+		members := rawjson.Split(raw)
 		c.InputResponses, c.RequestState = nil, members.Get("requestState")
 		if c.Peer != nil {
 			if t.Approval != "" {
@@ -243,26 +242,9 @@ func serverFailed(label, lead string, cause error) *fault.Error {
 	return &fault.Error{Kind: fault.ServerFailed, Server: label, Message: fmt.Sprintf("%sserver %q: %v", lead, label, cause), Cause: cause}
 }
 
-// readResult finds a result's two flags. It parses only a result that seems to
-// raise one, which spares a second scan of the large, successful ones.
 func readResult(raw jsontext.Value) Result {
-	result := Result{Raw: raw}
-	if seemsToSet(raw, `"isError"`, "true") || seemsToSet(raw, `"resultType"`, `"input_required"`) {
-		members, _ := rawjson.ParseObject(raw, rawjson.Lenient) // not an object: no flags
-		result.IsError = rawjson.IsTrue(members.Get("isError"))
-		result.InputRequired = members.Text("resultType") == "input_required"
-	}
-	return result
-}
-
-func seemsToSet(raw []byte, name, value string) bool {
-	for found := true; found; {
-		_, raw, found = bytes.Cut(raw, []byte(name[1:])) // quotes are everywhere, and make a poor first byte to search for
-		if bytes.HasPrefix(bytes.TrimLeft(raw, ": \t\r\n"), []byte(value)) {
-			return true
-		}
-	}
-	return false
+	members := rawjson.Split(raw)
+	return Result{Raw: raw, IsError: rawjson.IsTrue(members.Get("isError")), InputRequired: members.Text("resultType") == "input_required"}
 }
 
 func (g *Gate) recordOutcome(entry audit.Entry, t *target, result Result, err error) {
@@ -277,7 +259,7 @@ func (g *Gate) recordOutcome(entry audit.Entry, t *target, result Result, err er
 	}
 	if outcome.Status != audit.OK {
 		// A server's own words may echo its credentials, so only ours are logged.
-		log := g.Logger.With("server", t.Server, "tool", t.Tool, "outcome", outcome.Status)
+		log := g.Logger.With("server_label", t.Server, "tool", t.Tool, "outcome", outcome.Status)
 		if e, ok := errors.AsType[*fault.Error](err); ok {
 			log = log.With("error", e.Cause)
 		}

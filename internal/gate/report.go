@@ -13,7 +13,7 @@ const maxLogged = 20
 // report tells the operator, once, what deserves attention in an offer that a caller got.
 func (o *offer) report(logger *slog.Logger, label string, src *source) {
 	o.reported.Do(func() {
-		log := logger.With("server", label)
+		log := logger.With("server_label", label)
 		if src.profile != nil {
 			log = log.With("profile", src.profile.Name)
 		}
@@ -72,6 +72,6 @@ func reportCatalog(log *slog.Logger, grant *policy.Grant, configured bool) {
 func (s *source) reportSchema(tool string, err error) {
 	if _, said := s.badSchemas.LoadOrStore(tool, true); !said {
 		s.rules.gate.Logger.Warn("a tool's schema cannot be compiled, so its server alone will check it",
-			"server", s.endpoint.Label, "tool", tool, "error", err)
+			"server_label", s.endpoint.Label, "tool", tool, "error", err)
 	}
 }

@@ -140,7 +140,7 @@ func each(servers []*Server, f func(*Server)) {
 // logged shows the operator the cause that an error keeps from its caller.
 func (g *Gate) logged(err error) error {
 	if e := fault.From(err); e.Cause != nil {
-		g.Logger.Error("the server is closed", "server", e.Server, "error", e.Cause)
+		g.Logger.Error("the server is closed", "server_label", e.Server, "error", e.Cause)
 	}
 	return err
 }
@@ -165,7 +165,7 @@ func (s *Server) list(ctx context.Context) {
 	}
 	if err != nil {
 		if !errors.Is(err, context.Canceled) {
-			logger.Warn("cannot list the server's tools", "server", s.Label, "error", err)
+			logger.Warn("cannot list the server's tools", "server_label", s.Label, "error", err)
 		}
 		s.Err = &fault.Error{
 			Kind: fault.ServerFailed, Server: s.Label, Field: s.wanted.field("server_url"),

@@ -87,7 +87,7 @@ func (g *Gateway) Survey(ctx context.Context) {
 		if !server.Command.IsSet() {
 			wg.Go(func() { g.survey(ctx, server) })
 		} else if !server.Scope.Restricted() {
-			g.opts.Logger.Warn("no allowed_tools, so every tool is exposed; tamis tools lists them", "server", server.Label)
+			g.opts.Logger.Warn("no allowed_tools, so every tool is exposed; tamis tools lists them", "server_label", server.Label)
 		}
 	}
 	wg.Wait()

@@ -75,7 +75,7 @@ var formats = []string{
 
 func checkKeywords(schema jsontext.Value) error {
 	var err error
-	for _, m := range object(schema) {
+	for _, m := range rawjson.Split(schema) {
 		k, known := keywords[m.Name]
 		if !known {
 			return fmt.Errorf("%q is not a keyword that a limit can enforce%s", m.Name, text.DidYouMean(m.Name, slices.Sorted(maps.Keys(keywords))))
@@ -105,7 +105,7 @@ func (k keyword) mapSubschemas(value jsontext.Value, f func(jsontext.Value) json
 		}
 		return rawjson.Array(list)
 	case '{':
-		named := object(value)
+		named := rawjson.Split(value)
 		for i := range named {
 			named[i].Value = f(named[i].Value)
 		}
@@ -117,7 +117,7 @@ func (k keyword) mapSubschemas(value jsontext.Value, f func(jsontext.Value) json
 // constrains reports whether a value can satisfy or fail the schema. The schema
 // false is left out: it forbids a property, where the others require it.
 func constrains(schema jsontext.Value) bool {
-	return slices.ContainsFunc(object(schema), func(m rawjson.Member) bool { return !keywords[m.Name].describes })
+	return slices.ContainsFunc(rawjson.Split(schema), func(m rawjson.Member) bool { return !keywords[m.Name].describes })
 }
 
 // harden closes the gaps through which JSON Schema lets a server's default or
@@ -127,7 +127,7 @@ func harden(schema jsontext.Value) jsontext.Value {
 	if !constrains(schema) {
 		return schema
 	}
-	limit := object(schema)
+	limit := rawjson.Split(schema)
 	for i, m := range limit {
 		// Under these a tighter subschema would loosen the whole, or change a mere test.
 		if !slices.Contains([]string{"not", "if", "dependentSchemas"}, m.Name) {

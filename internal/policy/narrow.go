@@ -25,7 +25,7 @@ const maxInlined = 100
 // calls are checked against the published schema and each limit separately, so a
 // flaw here cannot open anything.
 func narrowSchema(schema jsontext.Value, rules []ArgumentRule, fixed fixedArguments) jsontext.Value {
-	n := narrower{root: object(schema), rules: rules, fixed: fixed}
+	n := narrower{root: rawjson.Split(schema), rules: rules, fixed: fixed}
 	return withoutUnusedDefinitions(n.arguments(n.root)).Encode()
 }
 
@@ -62,7 +62,7 @@ func (n *narrower) branches(schema rawjson.Object, f func(rawjson.Object) rawjso
 	for _, combinator := range combinators {
 		if list := schema.Get(combinator); list != nil {
 			schema = schema.With(combinator, keywords[combinator].mapSubschemas(list, func(branch jsontext.Value) jsontext.Value {
-				return f(object(branch)).Encode()
+				return f(rawjson.Split(branch)).Encode()
 			}))
 		}
 	}
@@ -88,7 +88,7 @@ func (n *narrower) limitProperty(schema rawjson.Object, name string, limit jsont
 	if limit.Kind() == 'f' {
 		return withoutRequired(schema, name).With("properties", properties.Without(name).Encode())
 	}
-	property := n.merge(object(properties.Get(name)), object(limit))
+	property := n.merge(rawjson.Split(properties.Get(name)), rawjson.Split(limit))
 	if constrains(limit) {
 		schema, property = withRequired(schema, name), property.Without("default")
 	}
@@ -108,11 +108,11 @@ func (n *narrower) merge(published, limit rawjson.Object) rawjson.Object {
 		old := schema.Get(m.Name)
 		switch {
 		case m.Name == "properties":
-			for _, property := range object(m.Value) {
+			for _, property := range rawjson.Split(m.Value) {
 				schema = n.limitProperty(schema, property.Name, property.Value)
 			}
 		case m.Name == "items" && m.Value.Kind() == '{':
-			schema = schema.With("items", n.merge(object(old), object(m.Value)).Encode())
+			schema = schema.With("items", n.merge(rawjson.Split(old), rawjson.Split(m.Value)).Encode())
 		case m.Name == "required":
 			schema = withRequired(schema, stringList(m.Value)...)
 		case old == nil || keywords[m.Name].describes || m.Name == "type" || m.Value.Kind() == 'f':
@@ -133,12 +133,12 @@ func (n *narrower) merge(published, limit rawjson.Object) rawjson.Object {
 // X: a limited argument is no longer optional. It returns nil for any other schema.
 func soleBranch(schema rawjson.Object) rawjson.Object {
 	branches := slices.DeleteFunc(rawjson.Elements(schema.Get("anyOf")), func(branch jsontext.Value) bool {
-		return object(branch).Text("type") == "null"
+		return rawjson.Split(branch).Text("type") == "null"
 	})
 	if len(branches) != 1 {
 		return nil
 	}
-	only := object(branches[0])
+	only := rawjson.Split(branches[0])
 	for _, sibling := range schema.Without("anyOf") {
 		only = only.With(sibling.Name, sibling.Value)
 	}

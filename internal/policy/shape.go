@@ -23,7 +23,7 @@ type subschema struct {
 }
 
 func shapeOf(schema jsontext.Value) shape {
-	root := object(schema)
+	root := rawjson.Split(schema)
 	return shape(nil).including(root, root, map[string]bool{})
 }
 
@@ -35,7 +35,7 @@ func (s shape) including(keywords, root rawjson.Object, followed map[string]bool
 	}
 	for _, combinator := range combinators {
 		for _, branch := range rawjson.Elements(keywords.Get(combinator)) {
-			s = s.including(object(branch), root, followed)
+			s = s.including(rawjson.Split(branch), root, followed)
 		}
 	}
 	return s
@@ -56,7 +56,7 @@ func (s shape) child(pick func(subschema) jsontext.Value) shape {
 	followed := map[string]bool{}
 	for _, sub := range s {
 		if schema := pick(sub); schema != nil {
-			child = child.including(object(schema), sub.root, followed)
+			child = child.including(rawjson.Split(schema), sub.root, followed)
 		}
 	}
 	return child
@@ -88,10 +88,4 @@ func resolve(root rawjson.Object, ref string) rawjson.Object {
 		target = target.Object(token)
 	}
 	return target
-}
-
-// object returns a schema's keywords. The boolean schemas have none.
-func object(schema jsontext.Value) rawjson.Object {
-	keywords, _ := rawjson.ParseObject(schema, rawjson.Lenient)
-	return keywords
 }

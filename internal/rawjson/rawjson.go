@@ -85,10 +85,7 @@ func (o Object) Get(name string) jsontext.Value {
 func (o Object) Text(name string) string { return Unquote(o.Get(name)) }
 
 // Object returns the named member if it is an object, or else nil.
-func (o Object) Object(name string) Object {
-	child, _ := ParseObject(o.Get(name), Lenient) // o has already met its own standard
-	return child
-}
+func (o Object) Object(name string) Object { return Split(o.Get(name)) }
 
 // With returns a copy in which name has value: in place if it was there, else last.
 func (o Object) With(name string, value jsontext.Value) Object {
