@@ -1,7 +1,12 @@
 // Package effect says what calling a tool does to the system behind it.
 package effect
 
-import "github.com/tamis-mcp/tamis/internal/catalog"
+import (
+	"fmt"
+
+	"github.com/tamis-mcp/tamis/internal/catalog"
+	"github.com/tamis-mcp/tamis/internal/lexicon"
+)
 
 // Effect is the worst that a tool can do.
 type Effect string
@@ -24,12 +29,129 @@ type Verdict struct {
 }
 
 // Of classifies a tool. stated is the operator's word, or "" if there is none.
+// The verdict follows the tool's input schema, so narrowing a method enum can
+// lower it.
 func Of(tool *catalog.Tool, stated Effect) Verdict {
 	if stated != "" {
 		return Verdict{stated, true, "the config says so"}
 	}
-	if tool.ReadOnly == catalog.Yes {
-		return Verdict{Read, true, "its author marks it read-only"}
+	e := gather(tool)
+	if verdict, ok := e.bySelector(); ok {
+		return verdict
+	}
+	switch {
+	case tool.ReadOnly == catalog.Yes && tool.Destructive == catalog.Yes && !e.name.reads():
+		return Verdict{Destructive, false, "its author marks it both read-only and destructive"}
+	case tool.ReadOnly == catalog.Yes:
+		return e.hintedRead()
+	case tool.ReadOnly == catalog.No || tool.Destructive == catalog.Yes:
+		return e.hintedWrite()
+	}
+	return e.unhinted()
+}
+
+// evidence is what a definition says, apart from its hints.
+type evidence struct {
+	tool   *catalog.Tool
+	name   name
+	schema schema
+}
+
+func gather(tool *catalog.Tool) *evidence {
+	n := parseName(tool.Name)
+	return &evidence{tool, n, parseSchema(tool.InputSchema, n)}
+}
+
+func byVerb(source string, v verb, certain bool) Verdict {
+	effects := [...]Effect{lexicon.Reads: Read, lexicon.Writes: Write, lexicon.Destroys: Destructive}
+	return Verdict{effects[v.Action.Impact], certain, fmt.Sprintf("its %s says %q", source, v.word)}
+}
+
+// bySelector judges a tool that does one of several things, as an argument says.
+func (e *evidence) bySelector() (Verdict, bool) {
+	s := e.schema.selector
+	worst := worstOf(s.verbs())
+	named := worstOf(e.name.verbs)
+	if worst.Action == nil || e.name.sure && !e.name.umbrella() && named.impact() > worst.impact() {
+		return Verdict{}, false
+	}
+	verdict := byVerb(s.argument+" argument", worst, !worst.Action.Doubtful)
+	switch {
+	case worst.impact() == lexicon.Destroys:
+		return verdict, true
+	case worst.impact() == lexicon.Reads:
+		verdict.Certain = false
+		return verdict, s.complete && e.tool.ReadOnly != catalog.Yes && !e.name.reads() && !e.runsCode()
+	case worst.Action.Doubtful && e.tool.ReadOnly == catalog.Yes:
+		return Verdict{}, false
+	}
+	return verdict, s.complete || e.tool.Destructive != catalog.Yes
+}
+
+func (e *evidence) hintedRead() Verdict {
+	worst := worstOf(e.name.verbs)
+	if worst.writes() && !worst.Action.Doubtful && (e.name.sure || !e.summary().reads()) {
+		verdict := byVerb("name", worst, false)
+		verdict.Reason += ", though its author marks it read-only"
+		return verdict
+	}
+	return Verdict{Read, true, "its author marks it read-only"}
+}
+
+func (e *evidence) hintedWrite() Verdict {
+	// Some SDKs publish these hints for every tool whose author set none.
+	certain := !e.name.reads()
+	if e.tool.Destructive == catalog.Yes {
+		return Verdict{Destructive, certain, "its author marks it destructive"}
+	}
+	if verdict := e.unhinted(); verdict.Effect == Destructive {
+		return verdict
+	}
+	return Verdict{Write, certain, "its author says that it is not read-only"}
+}
+
+func (e *evidence) unhinted() Verdict {
+	named, summary := worstOf(e.name.verbs), e.summary()
+	described := worstOf(summary.verbs)
+	switch {
+	case e.runsCode():
+		return e.byCode(summary)
+	case named.writes() && e.name.sure && !named.Action.Doubtful:
+		if e.name.umbrella() && described.impact() == lexicon.Destroys {
+			return byVerb("description", described, false)
+		}
+		return byVerb("name", named, true)
+	case described.writes() && (!described.Action.Doubtful || !e.name.reads()):
+		return byVerb("description", described, false)
+	case e.name.reads():
+		return e.namedRead(named)
+	case summary.reads():
+		return byVerb("description", described, false)
+	case named.Action != nil:
+		return byVerb("name", named, false)
+	case e.name.endsInFacet():
+		return Verdict{Read, false, "its name is that of a piece of information"}
 	}
 	return Verdict{Unknown, false, "nothing says what it does"}
+}
+
+func (e *evidence) namedRead(named verb) Verdict {
+	if option := e.schema.writingOption(); option.Action != nil {
+		return byVerb("schema", option, false)
+	}
+	return byVerb("name", named, e.name.sure && !named.Action.Doubtful && !e.schema.selector.open)
+}
+
+// byCode judges a tool that runs SQL or code, which only a hint can make a certain read.
+func (e *evidence) byCode(s summary) Verdict {
+	named := worstOf(e.name.verbs)
+	switch {
+	case s.mentions("read only", "readonly", "lecture seule", "select query", "select queries", "read cypher") && !e.name.writes():
+		return Verdict{Read, false, "it runs queries, which its description says only read"}
+	case e.name.writes() || s.mentions("any", "arbitrary", "arbitraire", "delete", "drop", "insert", "shell", "terminal"):
+		return Verdict{Destructive, false, "it runs whatever SQL or code it is given"}
+	case named.Action == lexicon.Named("analyse") && s.reads():
+		return Verdict{Read, false, "it analyses SQL or code, and may run it"}
+	}
+	return Verdict{Unknown, false, "it runs whatever SQL or code it is given"}
 }

@@ -1,0 +1,224 @@
+package describe
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tamis-mcp/tamis/internal/effect"
+	"github.com/tamis-mcp/tamis/internal/lexicon"
+	"github.com/tamis-mcp/tamis/internal/text"
+)
+
+// capability is what one tool can do, in the terms of the lexicon.
+type capability struct {
+	Tool
+	deeds     []deed
+	described []*lexicon.Action
+	runsCode  bool
+
+	// Keys of the nouns in its description and arguments.
+	objects   []string // "Get a file or a folder"
+	extras    []string // "with its comments"
+	context   []string // "in a repository"
+	arguments []string
+}
+
+// deed is an action on an object.
+type deed struct {
+	action *lexicon.Action // nil if it is not known
+	head   lexicon.Term    // the zero Term if the tool does not say
+	key    string
+	others []string // the other nouns of the name
+	into   string   // the group of add_user_to_group
+	many   bool
+	made   bool // implied by another deed: commenting creates a comment
+}
+
+func (d deed) generic() bool { return d.key == "" || d.head.Object.Is(lexicon.Generic) }
+
+func (d deed) writes() bool { return d.action != nil && d.action.Impact > lexicon.Reads }
+
+func (c *capability) writes() bool {
+	return c.Effect.Effect == effect.Write || c.Effect.Effect == effect.Destructive
+}
+
+// surelyWrites leaves out the tools that only might: start_search, generate_report,
+// or a get_issue on a server that marks every tool destructive.
+func (c *capability) surelyWrites() bool {
+	return c.writes() && (c.Effect.Certain || c.runsCode ||
+		slices.ContainsFunc(c.deeds, func(d deed) bool { return d.writes() && !d.action.Doubtful }))
+}
+
+func study(tools []Tool) []*capability {
+	prefixes := serverPrefixes(tools)
+	all := make([]*capability, len(tools))
+	for i, tool := range tools {
+		all[i] = studyOne(tool, prefixes)
+	}
+	return all
+}
+
+// serverPrefixes finds the "jira" of jira_get_issue: a word that is no object
+// and starts several names.
+func serverPrefixes(tools []Tool) map[string]bool {
+	counts := map[string]int{}
+	for _, tool := range tools {
+		if words := text.Identifier(text.Prefix(tool.Name, 64)); len(words) > 1 && lexicon.Lookup(words[0].Text).Object == nil {
+			counts[words[0].Text]++
+		}
+	}
+	prefixes := map[string]bool{}
+	for word, count := range counts {
+		prefixes[word] = count > 1 && count*2 > len(tools)
+	}
+	return prefixes
+}
+
+func studyOne(tool Tool, prefixes map[string]bool) *capability {
+	profile := effect.Study(tool.Tool)
+	c := &capability{Tool: tool, described: profile.Described, runsCode: profile.RunsCode}
+	subject := c.readSummary(profile.Summary)
+	for _, argument := range profile.Arguments {
+		for _, term := range lexicon.Terms(text.Identifier(text.Prefix(argument, 64))) {
+			c.arguments = append(c.arguments, term.Key())
+		}
+	}
+	for _, source := range profile.Deeds {
+		isPrefix := func(t lexicon.Term) bool { return prefixes[t.Text] }
+		d := deedOf(slices.DeleteFunc(slices.Clone(source.Before), isPrefix), slices.DeleteFunc(slices.Clone(source.After), isPrefix), profile.Language)
+		d.action = source.Action
+		if d.key == "" && subject.Text != "" {
+			d.head, d.key, d.many = subject, subject.Key(), subject.IsPlural()
+		}
+		c.add(d)
+	}
+	if c.writes() && tool.Effect.Certain && !slices.ContainsFunc(c.deeds, func(d deed) bool { return d.writes() || d.action == nil }) {
+		d := c.deeds[0]
+		d.action = act("manage")
+		c.deeds = append(c.deeds, d)
+	}
+	return c
+}
+
+// add records a deed, and those that it implies.
+func (c *capability) add(d deed) {
+	with := func(action *lexicon.Action) deed { implied := d; implied.action = action; return implied }
+	switch {
+	case c.Effect.Effect == effect.Read && (d.action == nil || d.writes()):
+		c.described = append(c.described, d.action)
+		d.action = act("read")
+	case d.action == act("change"):
+		d.action = act("update")
+	case d.action == act("open") && d.head.Object.Is(lexicon.Opened):
+		d.action = act("create")
+	case d.action == act("save") || d.action == act("write") && !c.runsCode:
+		c.deeds = append(c.deeds, with(act("create")), with(act("update")))
+	}
+	c.deeds = append(c.deeds, d)
+	if d.action != nil && d.action.Makes != nil {
+		made := deed{action: act("create"), key: d.action.Makes.Name, others: append(slices.Clip(d.others), d.key), made: true}
+		made.head.Object = d.action.Makes
+		if d.action.Family() == act("send") {
+			made.action = act("send")
+		}
+		c.deeds = append(c.deeds, made)
+	}
+}
+
+// deedOf finds the object in the words on either side of a name's verb.
+func deedOf(before, after []lexicon.Term, lang Language) deed {
+	var d deed
+	if i := slices.IndexFunc(after, func(t lexicon.Term) bool { return rolesOf(t)&(towards|preposition|of) != 0 }); i >= 0 {
+		rest := headOf(after[i+1:], lang)
+		if slices.Contains([]string{"to", "from"}, after[i].Text) && rest.Object.Is(lexicon.Container) {
+			d.into = rest.Key()
+		}
+		d.others = keys(after[i+1:])
+		if after = after[:i]; headOf(after, lang).Text == "" && headOf(before, lang).Text == "" {
+			after = []lexicon.Term{rest} // reply_to_thread
+		}
+	}
+	first, second := headOf(before, lang), headOf(after, lang)
+	scope := second.Object.Is(lexicon.Container) && !second.Plural && first.Object != nil && !first.Object.Is(lexicon.Container)
+	d.head = second
+	if second.Text == "" || scope || second.Object.Is(lexicon.Facet) && first.Text != "" {
+		d.head = first
+	}
+	if d.head.Text != "" {
+		d.key, d.many = d.head.Key(), d.head.IsPlural()
+	}
+	d.others = slices.DeleteFunc(slices.Concat(keys(before), keys(after), d.others), func(key string) bool { return key == d.key })
+	return d
+}
+
+// headOf returns the main noun among the words of a name, or the zero Term.
+func headOf(terms []lexicon.Term, lang Language) (head lexicon.Term) {
+	rank := func(t lexicon.Term) int {
+		switch {
+		case t.Key() == "detail" || t.Key() == "id" || t.Object == nil && !isNoun(t):
+			return 0
+		case t.Object.Is(lexicon.Facet):
+			return 1
+		case t.Object.Is(lexicon.Generic):
+			return 2
+		}
+		return 3
+	}
+	best := 0
+	for _, t := range terms {
+		if r := rank(t); r > best || r == best && r > 0 && lang == English {
+			head, best = t, r
+		}
+	}
+	return head
+}
+
+// isNoun guesses at a word that the lexicon does not list as an object.
+func isNoun(t lexicon.Term) bool {
+	return len(t.Text) > 1 && rolesOf(t)&^(means|empty) == 0 && !text.IsStopWord(t.Text) && !strings.HasSuffix(t.Text, "ed") &&
+		!t.Verbs[English].Is(lexicon.Base) && !slices.Contains([]string{"latest", "pending", "raw", "batch", "global", "self", "recent", "csv"}, t.Text)
+}
+
+func rolesOf(t lexicon.Term) role {
+	roles, _ := grammar().Longest([]text.Word{t.Word})
+	return roles[English] | roles[French]
+}
+
+func keys(terms []lexicon.Term) []string {
+	var all []string
+	for _, t := range terms {
+		if t.Object != nil || isNoun(t) {
+			all = append(all, t.Key())
+		}
+	}
+	return all
+}
+
+// readSummary sorts the nouns of a tool's first sentence by the preposition
+// before them, and returns the first object.
+func (c *capability) readSummary(terms []lexicon.Term) (subject lexicon.Term) {
+	var criteria []string
+	list := &c.objects
+	for i, t := range terms {
+		roles := rolesOf(t)
+		switch {
+		case i == 0 && t.Verb(English).Action != nil:
+		case t.Text == "by" || t.Text == "par" || t.Text == "matching":
+			list = &criteria
+		case slices.Contains([]string{"with", "including", "avec", "its", "their", "ses", "leurs", "returns", "returning"}, t.Text):
+			list = &c.extras
+		case roles&of != 0 && (subject.Text == "" || list != &c.objects):
+		case roles&(towards|preposition|of|relative|condition) != 0 && t.Text != "a" && (subject.Text != "" || len(c.objects) > 0 && !terms[i-1].Object.Is(lexicon.Facet)):
+			list = &c.context
+		case t.Object == nil && !isNoun(t):
+		case list == &c.objects && i+1 < len(terms) && terms[i+1].Object != nil && !terms[i+1].Object.Is(lexicon.Facet|lexicon.Generic) && terms[i+1].Start == t.End+1:
+			c.context = append(c.context, t.Key())
+		default:
+			*list = append(*list, t.Key())
+			if list == &c.objects && subject.Text == "" && t.Object != nil && !t.Object.Is(lexicon.Facet|lexicon.Generic) {
+				subject = t
+			}
+		}
+	}
+	return subject
+}

@@ -1,0 +1,203 @@
+package describe
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tamis-mcp/tamis/internal/effect"
+	"github.com/tamis-mcp/tamis/internal/lexicon"
+)
+
+// Contradictions returns what the description denies and allowed tools do.
+// Tools are those tools.
+func (r *Reading) Contradictions() []Mismatch {
+	var found []Mismatch
+	report := func(span Span, message string, breaks func(*capability) bool) {
+		var tools []string
+		for _, c := range r.tools {
+			if c.Allowed && breaks(c) {
+				tools = append(tools, c.Name)
+			}
+		}
+		if len(tools) > 0 {
+			found = append(found, Mismatch{span, tools, "the description " + message})
+		}
+	}
+	offers := r.offers()
+	for _, c := range r.claims[:min(len(r.claims), maxStatements)] {
+		switch {
+		case c.tool != nil && c.stance == denied:
+			report(c.span, "rules out a tool that is allowed", func(tool *capability) bool { return tool == c.tool })
+		case c.stance != promised:
+		case c.readOnly:
+			report(c.span, "says read-only, but an allowed tool writes", r.breaksReadOnly(c, offers))
+		case c.only && len(c.verbs) > 0:
+			report(c.span, "says that the server does nothing else, but an allowed tool does", func(tool *capability) bool {
+				return tool.surelyWrites() && offers[tool] == unoffered
+			})
+		}
+		if c.onlyNouns && c.stance == promised {
+			report(c.span, "says that the server covers nothing else, but an allowed tool does", r.breaksOnly(c, offers))
+		}
+	}
+	for _, s := range r.statements {
+		if s.stance == denied && !s.partial && !s.noun.qualified && (!s.topic || s.action.Impact > lexicon.Reads || s.noun.key != "") {
+			n := r.needOf(s)
+			report(s.claim.span, fmt.Sprintf("says that it is not possible %s, but an allowed tool does", r.quote(s)), func(tool *capability) bool {
+				return tool.breaks(s, n, offers[tool])
+			})
+		}
+	}
+	return merged(found)
+}
+
+// offer is how plainly a description admits what a tool does.
+type offer uint8
+
+const (
+	unoffered offer = iota
+	offered
+	offeredByName // with its object
+	excepted      // as an exception to a limit
+)
+
+func (r *Reading) offers() map[*capability]offer {
+	offers := map[*capability]offer{}
+	for _, c := range r.claims {
+		if c.tool != nil && c.stance == promised {
+			offers[c.tool] = offeredByName
+		}
+	}
+	for _, s := range r.statements {
+		if s.stance != promised || s.action.Impact == lexicon.Reads || s.topic && !s.exception {
+			continue
+		}
+		n, level := r.needOf(s), offered
+		switch {
+		case s.exception:
+			level = excepted
+		case len(n.keys) > 0:
+			level = offeredByName
+		}
+		if n.alien {
+			n.keys = nil
+		}
+		best, _, _ := r.best(n)
+		for _, c := range r.tools {
+			if c.Allowed && best > none && c.provides(n) == best {
+				offers[c] = max(offers[c], level)
+			}
+		}
+	}
+	return offers
+}
+
+// breaksReadOnly returns the test for a claim of "read-only". Said of some
+// objects, it spares the others, provided that the description offers a write.
+func (r *Reading) breaksReadOnly(c *claim, offers map[*capability]offer) func(*capability) bool {
+	var scope []string
+	for _, n := range c.nouns {
+		if need := r.needOf(statement{c, c.verbs[0], n}); n.plural || n.object != nil && !n.object.Is(lexicon.Container) {
+			scope = append(scope, need.keys...)
+		}
+	}
+	return func(tool *capability) bool {
+		if !tool.surelyWrites() || offers[tool] == excepted {
+			return false
+		}
+		return len(scope) == 0 || len(offers) == 0 ||
+			slices.ContainsFunc(tool.deeds, func(d deed) bool {
+				return d.writes() && slices.Contains(scope, d.key) && (d.action.Makes == nil || offers[tool] == unoffered)
+			})
+	}
+}
+
+// breaksOnly returns the test for "contacts only": a tool on a kind of object
+// that the description never mentions, and that has nothing to do with those it does.
+func (r *Reading) breaksOnly(c *claim, offers map[*capability]offer) func(*capability) bool {
+	var named []string
+	for _, s := range r.statements {
+		n := r.needOf(s)
+		if s.claim == c && (n.alien || len(n.keys) == 0 || s.noun.qualified) {
+			return func(*capability) bool { return false }
+		}
+		if s.stance != denied {
+			named = slices.Concat(named, n.keys, s.noun.owners)
+		}
+	}
+	return func(tool *capability) bool {
+		d := tool.deeds[0]
+		related := slices.Contains(named, d.key) || overlap(named, d.others) || overlap(named, tool.objects) || overlap(named, tool.context) || overlap(named, tool.arguments)
+		return len(c.nouns) > 0 && offers[tool] == unoffered && !related && d.head.Object != nil && !d.head.Object.Is(lexicon.Generic|lexicon.Facet|lexicon.Container&^0|lexicon.Code)
+	}
+}
+
+// breaks reports whether the tool does what a statement denies.
+func (c *capability) breaks(s statement, n need, o offer) bool {
+	a, anyObject := n.action, len(n.keys) == 0
+	switch {
+	case o == excepted, anyObject && o == offeredByName && s.noun.span == (Span{}), anyObject && n.alien:
+		return false
+	case a.Impact == lexicon.Reads:
+		return slices.ContainsFunc(c.deeds, func(d deed) bool { return c.shows(n, d) })
+	case !c.surelyWrites() && (!a.Doubtful || c.Effect.Effect == effect.Read):
+		return false
+	case c.runsCode && a.Family() == act("run"):
+		return anyObject || s.noun.object.Is(lexicon.Code) || s.noun.key == "code" || s.noun.key == "query"
+	}
+	// "No changes", on its own, rules out every write.
+	sweeping := a.Family() == act("write") || s.action == act("change") && len(s.verbs) == 1
+	if sweeping && anyObject {
+		return o == unoffered || s.noun.span != (Span{}) || a == act("write")
+	}
+	return slices.ContainsFunc(c.deeds, func(d deed) bool {
+		if !d.writes() || d.made && anyObject {
+			return false
+		}
+		if a.Makes != nil && d.key == a.Makes.Name && (d.action == act("create") || d.action == act("send")) {
+			return anyObject || overlap(n.keys, d.others) || len(d.others) == 0
+		}
+		same := d.action == a && (n.noun.facet == "" || n.noun.facet == "detail" || n.noun.facet == "content" || slices.Contains(d.others, n.noun.facet))
+		kin := n.noun.facet == "" && isKin(a, d.action, anyObject) || sweeping && (d.action.Family() != act("create") || a != act("update"))
+		return c.actsOn(n, d) && (same || kin && o == unoffered)
+	})
+}
+
+// isKin reports whether to deny a is to deny other as well.
+func isKin(a, other *lexicon.Action, anyObject bool) bool {
+	switch {
+	case a == act("create"):
+		return !anyObject && (other == act("book") || other == act("schedule") || other == act("place") || other == act("draft"))
+	case a.Family() == act("create"):
+		return !anyObject && other == act("create") && slices.Contains(a.Like, other)
+	case a.Family() == act("send") && !anyObject:
+		return other.Family() == act("send") && (a == act("send") || slices.Contains(a.Like, other))
+	}
+	return other.KindOf == a && other != act("start") || !anyObject && a.KindOf != nil && slices.Contains(a.Like, other) && slices.Contains(other.Like, a)
+}
+
+// actsOn reports whether a deed is surely about the object of a need.
+func (c *capability) actsOn(n need, d deed) bool {
+	if len(n.keys) == 0 {
+		return true
+	}
+	otherOwner := len(n.noun.owners) > 0 && len(d.others) > 0 && !overlap(n.noun.owners, d.others) && !overlap(n.noun.owners, c.context) &&
+		slices.ContainsFunc(d.others, func(key string) bool { return lexicon.Lookup(key).Object != nil || key == "pull request" })
+	return slices.Contains(n.keys, d.key) && !otherOwner && (d.into == "" || slices.Contains(n.noun.owners, d.into))
+}
+
+// shows reports whether a deed reads what a need says cannot be read.
+func (c *capability) shows(n need, d deed) bool {
+	if d.action == nil || d.made || !c.actsOn(n, d) || len(n.keys) == 0 && n.action != d.action {
+		return false
+	}
+	switch {
+	case n.noun.facet != "" && !slices.Contains(d.others, n.noun.facet) && d.key != n.noun.facet:
+		return n.noun.facet == "content" && d.action == act("read") && len(d.others) == 0
+	case len(n.keys) == 0:
+		return n.action == act("export") || n.action == act("download") || n.action == act("search")
+	case n.action == act("access"):
+		return true
+	}
+	return n.action == d.action || n.action == act("read") && d.action.Family() == act("read")
+}

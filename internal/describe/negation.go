@@ -1,0 +1,245 @@
+package describe
+
+import (
+	"slices"
+
+	"github.com/tamis-mcp/tamis/internal/lexicon"
+)
+
+// polarity handles the words that negate or restrict what follows them.
+func (p *parser) polarity(t token) bool {
+	switch {
+	case t.is(readOnly):
+		p.readOnly(t)
+	case t.is(only):
+		p.restrict(t)
+	case t.is(ne):
+		p.ne()
+	case t.is(not|no) && p.judgesBackwards(t):
+		return false
+	case t.is(no) && p.slot == objectSlot && p.current != nil: // "sends no e-mail"
+		p.current.stance, p.stance = denied, denied
+		if t.Text == "nothing" || t.Text == "rien" {
+			p.anything(t)
+		}
+	case t.is(not) && p.negated && p.stance == denied: // the "pas" of "ne… pas", or "nor"
+		if t.is(or) && p.slot != objectSlot && p.slot != verbSlot {
+			p.slot = listSlot
+		}
+	case t.is(without) && p.stance == denied && p.current != nil && p.slot != listSlot: // "never sends without asking"
+		p.current.partial = true
+		p.begin(mentioned)
+	case t.is(not | no | without):
+		p.negate(t)
+	default:
+		return false
+	}
+	return true
+}
+
+// judgesBackwards reports whether a negation bears on the words before it, as
+// in "deleting is not possible" and "suppression impossible".
+func (p *parser) judgesBackwards(t token) bool {
+	next := p.peek(p.past(filler | copula))
+	return p.current != nil && p.slot != listSlot && (t.is(off) && !next.is(of|purpose) || next.is(possible) && p.named())
+}
+
+// named reports whether the current claim could be the subject of a sentence.
+func (p *parser) named() bool {
+	c := p.current
+	return c != nil && (len(c.verbs) == 0 || c.verbs[0].form&(lexicon.Nominal|lexicon.Gerund) != 0 || !p.negated && !p.passive)
+}
+
+func (p *parser) negate(t token) {
+	adjective := p.slot == objectSlot || p.slot == closed && p.hasVerb() || p.slot == complement
+	next := p.peek(1)
+	if adjective && next.verb.Is(lexicon.Participle) && !next.verb.Is(lexicon.Nominal|lexicon.Base) || t.Text == "non" && next.verb.Action == nil && !next.is(possible|determiner) {
+		return // "tickets not closed", "factures non payées"
+	}
+	outer := p.clause
+	switch {
+	case p.stance == mentioned && p.slot != listSlot, p.stance == redirected && p.slot != listSlot:
+		return
+	case t.is(without | no):
+		p.begin(denied)
+		p.subject = outer.subject
+		if outer.slot != opening && (outer.slot != listSlot || !p.peek(-1).is(comma)) && t.is(without) {
+			p.inComplement = true // "tickets without comments" denies nothing
+		}
+	case p.current != nil && len(p.current.verbs) == 0 && p.slot == closed: // "tickets cannot be…"
+		p.modal()
+		p.stance = denied
+	case p.current == nil:
+		p.stance = denied
+	default:
+		p.continueWith(denied)
+	}
+	p.negated, p.slot = true, verbSlot
+	if t.Text == "nothing" || t.Text == "rien" {
+		p.subject = []noun{{span: t.span()}}
+	}
+}
+
+// ne starts a French negation, unless it is the "ne… que" that means only.
+func (p *parser) ne() {
+	if i := p.ahead(relative, not|no|comma|colon); i > 0 && p.peek(i).Text != "qui" {
+		p.tokens[p.at+i].roles = only
+		return
+	}
+	if p.predicateAhead() {
+		return
+	}
+	p.negate(p.peek(0))
+}
+
+// predicateAhead reports whether "ne" belongs to "n'est pas possible" after a subject.
+func (p *parser) predicateAhead() bool {
+	return p.peek(1).is(copula) && p.current != nil && p.slot != listSlot && (p.hasVerb() || p.peek(p.past(copula|not|filler)).is(possible|off))
+}
+
+func (p *parser) readOnly(t token) {
+	if p.stance == denied && p.peek(-1).is(not) || p.stance == denied && p.peek(-2).is(not) && !p.peek(-1).is(punctuation) || p.stance == redirected {
+		p.begin(mentioned)
+		return
+	}
+	if c := p.current; c == nil || c.writes() || c.stance == denied || p.slot == listSlot && len(c.verbs) > 0 {
+		subject := p.subject
+		p.begin(promised)
+		p.open().nouns = subject
+	}
+	c := p.current
+	c.readOnly, c.span, c.stance = true, t.span(), promised
+	if len(c.verbs) == 0 {
+		c.verbs = []verb{{action: act("access"), span: t.span(), topic: true}}
+	}
+	c.nouns = slices.DeleteFunc(slices.Clone(c.nouns), func(n noun) bool { return !n.plural })
+	p.slot, p.inComplement = objectSlot, false
+	if len(c.nouns) > 0 {
+		p.slot = closed
+	}
+}
+
+// restrict handles "only", which may bear on the verbs or the nouns, before or after it.
+func (p *parser) restrict(t token) {
+	c, next := p.current, p.peek(p.past(filler|determiner))
+	ends := p.peek(1).is(punctuation | but | and | except)
+	switch {
+	case next.is(someone):
+		p.begin(redirected)
+	case c != nil && p.slot == objectSlot && next.verb.Is(lexicon.Base|lexicon.Nominal) && next.Object == nil: // "ne fait que lire"
+		c.verbs, c.only, p.only, p.slot = nil, true, true, verbSlot
+		c.cover(t.span())
+	case c != nil && p.slot == objectSlot:
+		c.only, c.onlyNouns = ends || c.verbs[0].form&lexicon.Nominal != 0, !ends && c.verbs[0].form&lexicon.Nominal == 0
+		c.cover(t.span())
+	case c != nil && p.slot == closed && ends && !p.inComplement:
+		for _, earlier := range p.own() {
+			earlier.only = len(earlier.verbs) > 0
+		}
+		c.onlyNouns = len(p.own()) == 1 && !c.nounsFirst
+		c.cover(t.span())
+	case c != nil && p.slot == listSlot && ends:
+		c.only = len(c.verbs) > 0
+	case p.slot == opening || p.slot == verbSlot || p.slot == listSlot:
+		if p.stance == denied || p.stance == wary || p.slot == listSlot {
+			p.begin(promised)
+			p.exception = true
+		}
+		p.only, p.current = true, nil
+		p.open().cover(t.span())
+	}
+}
+
+// predicate handles what is said of a subject: "is disabled", "are not
+// available", "can be deleted".
+func (p *parser) predicate(t token) bool {
+	if !t.is(copula) && !p.isVerdict(t) {
+		return false
+	}
+	negative, i := false, 0
+	for ; i < maxLookahead && p.peek(i).is(copula|not|ne|filler) && !p.peek(i).is(off); i++ {
+		negative = negative || p.peek(i).is(not)
+	}
+	word, c := p.peek(i), p.current
+	actions := c != nil && len(c.verbs) > 0 && !c.readOnly
+	switch {
+	case word.is(off|possible) && (actions || word.verb.Action == nil || word.is(possible) && word.verb.Action.Doubtful):
+		p.at += i
+		p.judge(word.is(off) != negative, word)
+	case word.is(only|readOnly) || p.peek(i+1).is(readOnly):
+		p.at += i - 1
+		if negative {
+			p.begin(denied)
+		}
+	case actions && c.verbs[0].form&(lexicon.Nominal|lexicon.Gerund) != 0 && !word.is(punctuation|relative|pronoun|determiner|condition):
+		p.redirect() // "deletion is handled by the support team"
+	case t.is(copula):
+		if !actions {
+			p.modal()
+		}
+		p.passive, p.slot = true, verbSlot
+	default:
+		return false
+	}
+	return true
+}
+
+// isVerdict reports whether t judges an action with no "is" before it:
+// "deletion disabled", "Not supported: …".
+func (p *parser) isVerdict(t token) bool {
+	if t.is(not) {
+		return true // polarity has left it to us
+	}
+	if !t.is(off | possible) {
+		return false
+	}
+	c, next := p.current, p.peek(1)
+	if c == nil || p.slot == listSlot {
+		return next.is(colon|purpose|of) || next.is(means) && p.peek(2).is(colon) || p.slot == verbSlot && next.is(punctuation)
+	}
+	named := len(c.verbs) > 0 && c.verbs[0].form&(lexicon.Nominal|lexicon.Gerund) != 0
+	agrees := len(c.nouns) == 0 || c.writes() || t.verb.Action == nil && t.is(off) // not "liste des comptes désactivés"
+	return next.is(punctuation|but|self|and) && (named && agrees || c.writes() && len(c.nouns) == 0) || len(c.verbs) == 0 && t.is(off) && (next.is(colon) || t.verb.Action == nil)
+}
+
+// judge applies a verdict to the subject before it or, failing one, to what follows.
+func (p *parser) judge(refused bool, word token) {
+	if p.current == nil || p.current.empty() || p.slot == listSlot {
+		if refused {
+			p.begin(denied)
+			p.negated = true
+		}
+		p.slot = verbSlot
+		return
+	}
+	for _, c := range p.tail() {
+		if refused {
+			c.stance = denied
+			c.cover(word.span())
+		}
+		for i := range c.verbs {
+			c.verbs[i].topic = false
+		}
+	}
+	judged := p.current
+	if next := p.peek(1); next.is(without|condition|narrow|except) || next.is(towards) && !p.peek(2).is(self) && len(judged.nouns) > 0 {
+		judged.partial = true
+	}
+	p.begin(wary)
+	if p.peek(1).is(towards) && len(judged.nouns) == 0 { // "deletion is disabled for invoices"
+		p.current, p.stance, p.slot = judged, judged.stance, objectSlot
+	} else if !refused || p.peek(1).is(punctuation) {
+		p.stance = promised
+	}
+}
+
+// tail returns the claims that form the subject which ends here. In "search of
+// tickets, creation and deletion disabled" it stops at the reads.
+func (p *parser) tail() []*claim {
+	own := p.own()
+	i := len(own) - 1
+	for i > 0 && own[i-1].writes() == own[i].writes() && (len(own[i-1].verbs) > 0) == (len(own[i].verbs) > 0) && (!own[i].afterComma || i < len(own)-1) {
+		i--
+	}
+	return own[max(i, 0):]
+}

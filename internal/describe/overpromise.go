@@ -1,0 +1,152 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tamis-mcp/tamis/internal/lexicon"
+)
+
+// Overpromises returns what the description offers and no allowed tool
+// provides. Tools are the hidden ones that would, if there are any.
+func (r *Reading) Overpromises() []Mismatch {
+	var found []Mismatch
+	for _, c := range r.claims {
+		if c.tool != nil && !c.tool.Allowed && c.stance == promised {
+			found = append(found, Mismatch{c.span, []string{c.tool.Name}, "the description names a tool that is not allowed"})
+		}
+	}
+	for _, s := range r.statements {
+		if s.stance != promised || s.topic || s.action == act("manage") && r.saysReadOnly() {
+			continue
+		}
+		if tools, broken := r.unmet(s); broken {
+			found = append(found, Mismatch{s.where(), tools, fmt.Sprintf("the description promises %s, which no allowed tool provides", r.quote(s))})
+		}
+	}
+	return merged(found)
+}
+
+// unmet reports whether a promise is broken, and which hidden tools would keep it.
+func (r *Reading) unmet(s statement) (tools []string, broken bool) {
+	n := r.needOf(s)
+	reads := n.action.Impact == lexicon.Reads
+	if n.alien {
+		if !s.holdsOfAnything() {
+			return nil, false
+		}
+		n.keys = nil
+	}
+	if reads && r.sharesSearch(s, n) {
+		n.action = act("read")
+	}
+	allowed, hidden, tools := r.best(n)
+	switch {
+	case s.shaky:
+		return tools, allowed == none && slices.ContainsFunc(r.tools, func(c *capability) bool { return c.does(n) })
+	case reads && n.action != act("export"), n.alien, n.action.Doubtful && len(n.keys) == 0:
+		return tools, hidden == exact && (allowed == none || allowed == loose && !n.alien)
+	case hidden > allowed:
+		return tools, true
+	}
+	return nil, allowed == none && (isBasic(n.action) || n.action == act("send")) && (len(n.keys) > 0 || n.action == act("write") || n.action == act("delete"))
+}
+
+// holdsOfAnything reports whether a promise about an object that no tool knows
+// still needs some tool for its action. A model can "create a summary" alone.
+func (s statement) holdsOfAnything() bool {
+	ownWork := slices.Contains([]string{"summary", "report", "draft", "chart", "reply", "query", "table"}, s.noun.key)
+	switch a := s.action; {
+	case s.shaky || a.Doubtful && a != act("export") || a.Family() == act("read") || s.noun.key == "":
+		return false
+	case a == act("delete") || a == act("update") || a == act("change") || a == act("send") || a == act("export"):
+		return true
+	}
+	return s.noun.object != nil && !ownWork && s.action != act("write")
+}
+
+// sharesSearch reports whether "search and read issues and files" can be taken
+// to search some of its objects and read the others.
+func (r *Reading) sharesSearch(s statement, n need) bool {
+	if n.action == act("export") || len(s.nouns) < 2 || !slices.ContainsFunc(s.verbs, func(v verb) bool { return v.action != s.action && v.action.Family() == act("read") }) {
+		return false
+	}
+	n.keys = nil
+	allowed, _, _ := r.best(n)
+	return allowed == exact
+}
+
+// best returns the best fit among the allowed tools and among the hidden ones,
+// with the hidden tools that reach it, plainest name first.
+func (r *Reading) best(n need) (allowed, hidden fit, tools []string) {
+	for _, c := range r.tools {
+		switch f := c.provides(n); {
+		case c.Allowed:
+			allowed = max(allowed, f)
+		case f > hidden:
+			hidden, tools = f, []string{c.Name}
+		case f == hidden && f > none:
+			tools = append(tools, c.Name)
+		}
+	}
+	slices.SortStableFunc(tools, func(a, b string) int { return len(a) - len(b) })
+	return allowed, hidden, tools
+}
+
+// does reports whether the tool has this very action on this very object.
+func (c *capability) does(n need) bool {
+	return slices.ContainsFunc(c.deeds, func(d deed) bool {
+		made := n.action.Makes != nil && d.key == n.action.Makes.Name && d.writes() && (overlap(n.keys, d.others) || overlap(n.keys, c.context))
+		return made || (d.action == n.action || slices.Contains(n.action.Like, d.action) && n.action != act("email")) && slices.Contains(n.keys, d.key)
+	})
+}
+
+func (r *Reading) saysReadOnly() bool {
+	return slices.ContainsFunc(r.claims, func(c *claim) bool { return c.readOnly })
+}
+
+// where returns the words that set a statement apart from the rest of its claim.
+func (s statement) where() Span {
+	switch {
+	case s.verb.span == (Span{}), s.noun.span != (Span{}) && len(s.nouns) > 1 && (len(s.verbs) == 1 || s.action.Impact == lexicon.Reads):
+		return s.noun.span
+	case len(s.verbs) == 1 && s.noun.span.Start > s.verb.span.Start && !s.nounsFirst:
+		return Span{s.verb.span.Start, s.noun.span.End}
+	}
+	return s.verb.span
+}
+
+// quote puts a statement into English: "to update tickets".
+func (r *Reading) quote(s statement) string {
+	object := "something"
+	if s.noun.key != "" {
+		object = pluralOf(s.noun.key, s.noun.object)
+		if written := r.description[s.noun.span.Start:s.noun.span.End]; s.noun.object != nil && isPlainWord(written) {
+			if entry := lexicon.Lookup(strings.ToLower(written)); entry.Nouns[English] && entry.Plural {
+				object = strings.ToLower(written)
+			}
+		}
+	}
+	return "to " + s.action.Verbs[English][0] + " " + object
+}
+
+// merged orders mismatches and joins those about the same words.
+func merged(all []Mismatch) []Mismatch {
+	slices.SortStableFunc(all, func(a, b Mismatch) int { return cmp.Or(a.Span.Start-b.Span.Start, a.Span.End-b.Span.End) })
+	var kept []Mismatch
+	for _, m := range all {
+		if len(kept) == 0 || kept[len(kept)-1].Span != m.Span {
+			kept = append(kept, m)
+			continue
+		}
+		last := &kept[len(kept)-1]
+		seen := make(map[string]bool, len(last.Tools))
+		for _, tool := range last.Tools {
+			seen[tool] = true
+		}
+		last.Tools = append(last.Tools, slices.DeleteFunc(m.Tools, func(tool string) bool { return seen[tool] })...)
+	}
+	return kept
+}

@@ -1,0 +1,236 @@
+package describe
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tamis-mcp/tamis/internal/lexicon"
+)
+
+// structural are the roles that end a noun phrase.
+const structural = punctuation | and | or | of | towards | preposition | purpose | not | ne | no | without | but | except |
+	only | readOnly | full | copula | condition | relative | determiner | pronoun
+
+// phrase reads the verb or the noun phrase that starts at t.
+func (p *parser) phrase(t token) {
+	switch {
+	case t.is(full):
+		p.addVerb(verb{action: act("manage"), form: lexicon.Nominal, span: t.span()})
+	case t.is(pronoun) && p.standsAlone(t):
+		p.pronoun(t)
+	case t.is(narrow) && p.current != nil && (p.slot == closed || p.slot == complement):
+		p.current.partial = true
+	case t.is(determiner | indefinite | filler | pronoun | relative | of):
+	case t.is(narrow) && p.slot == verbSlot:
+		p.open().partial = true
+	case t.is(means) && p.readsThrough(t):
+	case p.isVerb(t):
+		p.verb(t)
+	case strings.HasSuffix(t.Text, "ly") && t.Object == nil && t.lang == English:
+	default:
+		p.nounPhrase()
+	}
+}
+
+// standsAlone tells the pronoun in "les supprimer" from the article in "les tickets".
+func (p *parser) standsAlone(t token) bool {
+	if t.lang == English {
+		return p.slot == objectSlot && (!t.is(determiner) || p.peek(1).is(structural)) || t.Text == "they"
+	}
+	next := p.peek(1)
+	return !t.is(determiner) || next.verb.Is(lexicon.Base) || next.verb.Is(lexicon.Finite) && !next.verb.Is(lexicon.Nominal) && next.Object == nil
+}
+
+func (p *parser) pronoun(t token) {
+	nouns := slices.Clone(p.last[:min(len(p.last), maxLookahead)])
+	for i := range nouns {
+		nouns[i].indefinite = p.peek(-1).is(indefinite)
+		nouns[i].span = t.span()
+	}
+	if p.slot == objectSlot && p.current != nil && t.lang == English {
+		p.current.nouns, p.slot = nouns, closed
+		p.current.cover(t.span())
+		return
+	}
+	if c := p.current; c != nil && len(c.nouns) > 0 && len(c.verbs) > 0 {
+		p.current = nil
+	}
+	p.subject, p.slot, p.inComplement = nouns, verbSlot, false
+}
+
+// anything makes the current verbs apply to every object.
+func (p *parser) anything(t token) {
+	p.current.nouns, p.slot = []noun{{span: t.span()}}, closed
+	p.current.cover(t.span())
+}
+
+// readsThrough passes over "tool" in "search tool" and "possibilité" in
+// "possibilité de créer". "Access" with no verb before it is itself the verb.
+func (p *parser) readsThrough(t token) bool {
+	switch {
+	case t.verb.Action == act("access") && p.slot != objectSlot && p.slot != complement:
+		if next := p.peek(2); !next.verb.Is(lexicon.Nominal|lexicon.Base) || next.Object != nil {
+			return false
+		}
+	case t.Object != nil && p.slot == objectSlot && !p.peek(1).is(towards|punctuation), t.Object != nil && p.slot == listSlot && p.hasVerb():
+		return false
+	case p.slot == objectSlot || p.slot == complement:
+		return true
+	}
+	if p.peek(1).is(of|purpose|towards) || p.peek(1).Text == "en" {
+		p.at++
+	}
+	p.slot, p.inComplement = verbSlot, false
+	return true
+}
+
+// isVerb decides whether a word that can name an action does so here.
+func (p *parser) isVerb(t token) bool {
+	v, next := t.verb, p.peek(1)
+	switch {
+	case v.Action == nil || p.slot == complement:
+		return false
+	case p.slot == objectSlot:
+		return p.light() && t.Object == nil && (v.Is(lexicon.Nominal) || v.Ambiguity == lexicon.MostlyVerb && v.Action != act("open")) && !p.modifies()
+	case p.passive && v.Is(lexicon.Participle) && (p.slot == verbSlot || p.slot == listSlot):
+		return true
+	case v.Is(lexicon.Nominal) && (!v.Is(lexicon.Finite) || !next.is(determiner|indefinite) || next.is(of)):
+		return p.isNominal(t)
+	case !v.Is(lexicon.Base | lexicon.Finite | lexicon.Gerund):
+		return false
+	case p.slot == closed:
+		return v.Is(lexicon.Finite|lexicon.Gerund) && !v.Is(lexicon.Participle) && !p.hasVerb() && !p.inComplement && t.Object == nil
+	case p.peek(-1).is(determiner|indefinite) && !p.peek(-1).is(pronoun|of|self) && p.stance != denied:
+		return false
+	case p.slot == listSlot && (p.actionNoun || p.afterParticiple(v)):
+		return false
+	case v.Ambiguity == lexicon.OnlyVerb && t.Object == nil:
+		return true
+	}
+	return p.isAmbiguousVerb(t)
+}
+
+// light reports whether the current verb only carries the next word: "make changes".
+func (p *parser) light() bool {
+	if p.current == nil || len(p.current.verbs) == 0 {
+		return false
+	}
+	a := p.current.verbs[len(p.current.verbs)-1].action
+	return a == act("generate") || a == act("run") || a == act("start") || p.current.readOnly && a == act("access") ||
+		a == act("access") && p.peek(0).verb.Action.Family() == act("write")
+}
+
+// modifies reports whether the current word qualifies the next: "creation date".
+func (p *parser) modifies() bool {
+	next := p.peek(1)
+	return next.lang == English && !next.is(structural|means|modal|filler|off|possible|elsewhere|self) && next.Text != "" &&
+		(next.Object != nil || next.verb.Action == nil && !next.IsPlural())
+}
+
+func (p *parser) afterParticiple(v lexicon.Verb) bool {
+	return v.Is(lexicon.Participle) && p.peek(-2).verb.Is(lexicon.Participle) && (p.current == nil || len(p.current.nouns) > 0)
+}
+
+// isNominal decides whether "suppression" is offered or merely spoken of.
+func (p *parser) isNominal(t token) bool {
+	if p.modifies() || p.slot == closed {
+		return false
+	}
+	if p.slot != listSlot || p.current == nil || len(p.current.verbs) == 0 {
+		return !p.actionNoun
+	}
+	last := p.current.verbs[len(p.current.verbs)-1]
+	switch {
+	case p.actionNoun:
+		return false
+	case len(p.current.nouns) == 0 && !p.inComplement, p.stance == denied && p.peek(-1).is(or) && last.form&lexicon.Nominal != 0:
+		return true
+	case last.form&(lexicon.Nominal|lexicon.Gerund) == 0:
+		return !p.peek(-1).is(determiner) && !strings.HasSuffix(t.Text, "s")
+	}
+	return p.peek(-1).is(of) == last.afterOf && (!p.peek(-1).is(determiner) || p.peek(-1).is(of|pronoun))
+}
+
+// isAmbiguousVerb decides for a word that is a noun or an adjective too.
+func (p *parser) isAmbiguousVerb(t token) bool {
+	v, next, c := t.verb, p.peek(1), p.current
+	takesObject := next.is(determiner|indefinite|pronoun|no) && !next.is(of|relative) || next.Text == "on" && t.lang == English && !t.IsPlural()
+	bare := c != nil && len(c.verbs) > 0 && len(c.nouns) == 0 && !p.inComplement
+	switch {
+	case t.lang == French:
+		return v.Is(lexicon.Base) || !p.peek(-1).is(determiner|indefinite) && (takesObject || p.peek(-1).is(ne) || next.Text == "des" && t.Object == nil || bare && t.Object == nil)
+	case v.Action == act("open"):
+		return takesObject || bare || next.is(coordinator) && p.peek(2).verb.Is(lexicon.Base) || p.slot == verbSlot && !p.peek(-1).is(no)
+	case p.slot == verbSlot && p.peek(-1).is(no|without):
+		return t.Object == nil && !p.modifies() || v.Is(lexicon.Gerund)
+	case p.slot == verbSlot && v.Is(lexicon.Base), takesObject, bare:
+		return true
+	case v.Is(lexicon.Finite) && p.slot == listSlot && c != nil && len(c.verbs) > 0 && c.verbs[0].form&lexicon.Finite == 0:
+		return false // "view tickets and updates"
+	case next.is(coordinator):
+		after := p.peek(p.past(coordinator))
+		return after.verb.Is(v.Form) && (after.Object == nil || t.Object == nil) && !(p.inComplement && t.Object != nil) && !t.Plural
+	case next.is(structural | modal):
+		return t.Object == nil && (!p.inComplement || v.Ambiguity == lexicon.MostlyVerb) || next.is(copula) && v.Is(lexicon.Gerund)
+	case v.Ambiguity == lexicon.MostlyNoun || t.Object != nil:
+		return p.pluralFollows() && (!p.inComplement || !p.peek(-1).is(or))
+	}
+	return !slices.Contains([]string{"history", "date", "log", "result"}, next.Key()) || v.Action.Impact == lexicon.Reads
+}
+
+// pluralFollows tells "book meeting rooms" from "order history".
+func (p *parser) pluralFollows() bool {
+	for i := 1; i < maxPhrase && !p.peek(i).is(structural); i++ {
+		if t := p.peek(i); t.IsPlural() {
+			return !t.Object.Is(lexicon.Facet | lexicon.Generic)
+		}
+	}
+	return false
+}
+
+func (p *parser) verb(t token) {
+	v := verb{action: t.verb.Action, form: t.verb.Form, span: t.span(), afterOf: p.peek(-1).is(of)}
+	next := p.peek(1)
+	switch {
+	case p.slot == objectSlot && p.current != nil:
+		p.current.verbs = p.current.verbs[:len(p.current.verbs)-1]
+		v.form = lexicon.Nominal
+	case p.passive && t.verb.Is(lexicon.Participle):
+		v.form = lexicon.Participle
+		v.topic = p.stance != denied && !p.peek(-2).is(modal) && !p.peek(-3).is(modal) && (p.current == nil || len(p.current.verbs) == 0 || p.current.verbs[0].topic)
+	case t.lang == English && t.verb.Ambiguity != lexicon.OnlyVerb && (next.is(copula|of|means|off) || p.peek(-1).is(no)):
+		v.form = lexicon.Nominal
+	case t.verb.Ambiguity == lexicon.MostlyNoun && t.lang == English:
+		v.shaky = p.slot != verbSlot && !next.is(structural|indefinite) && (p.current == nil || len(p.current.verbs) == 0 || len(p.current.nouns) > 0)
+	}
+	v.topic = v.topic || v.action == act("manage") && v.form == lexicon.Nominal && !p.hasVerb()
+	p.addVerb(v)
+}
+
+func (p *parser) addVerb(v verb) {
+	if c := p.current; c != nil {
+		shares := len(c.nouns) == 0 && !p.inComplement || c.nounsFirst && (v.form == lexicon.Participle || p.peek(1).is(punctuation|and|or|copula))
+		turns := p.sawComma && len(c.verbs) > 0 && !c.writes() && v.action.Impact > lexicon.Reads && p.ahead(off|copula|not, but) > 0
+		switch {
+		case len(c.verbs) == 0 && p.slot == closed: // its nouns are the subject
+			c.stance, p.current = mentioned, nil
+		case !shares || turns || c.readOnly && (v.action.Impact > lexicon.Reads || p.slot == listSlot):
+			p.current = nil
+		}
+	}
+	c := p.open()
+	if len(c.verbs) == 0 && len(c.nouns) == 0 && p.subject != nil && (v.form == lexicon.Participle || p.peek(-1).is(pronoun) || len(p.brackets) > 0 && p.ahead(closeBracket, of|determiner) > 0 && p.peek(1).is(coordinator|closeBracket)) {
+		c.nouns, c.nounsFirst = p.subject, true
+	}
+	if c.stance == wary && v.action.Impact == lexicon.Reads {
+		c.stance = promised
+	}
+	if len(c.verbs) < maxLookahead {
+		c.verbs = append(c.verbs, v)
+	}
+	c.cover(v.span)
+	p.slot, p.inComplement, p.actionNoun, p.sawComma = objectSlot, false, false, false
+	if c.nounsFirst {
+		p.slot = closed
+	}
+}
