@@ -40,8 +40,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require google.golang.org/grpc v1.85.0 // indirect
+
 require (
-	cel.dev/expr v0.25.1 // indirect
+	cel.dev/expr v0.25.3 // indirect
 	github.com/antlr4-go/antlr/v4 v4.13.1 // indirect
 	github.com/go-jose/go-jose/v4 v4.1.8 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
