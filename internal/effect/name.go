@@ -173,7 +173,8 @@ func (n name) actsBeside(v, main verb) bool {
 	last := v.at == len(n.terms)-1
 	switch v.Ambiguity {
 	case lexicon.OnlyVerb:
-		return !v.Action.Doubtful
+		// In get_create_fields, "create" may only say which fields.
+		return !v.Action.Doubtful && (last || v.at < main.at || main.writes() || v.impact() == lexicon.Destroys)
 	case lexicon.MostlyVerb:
 		return v.impact() == lexicon.Destroys && last || v.at == 0 && main.word == "read"
 	default:

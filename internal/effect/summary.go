@@ -53,7 +53,7 @@ func (e *evidence) summary() summary {
 		}
 		linked := isConjunction(previous) || strings.ContainsAny(gap, ",;/:")
 		switch {
-		case inFirst && len(s.verbs) == 0 && leads(v, previous, gap),
+		case inFirst && len(s.verbs) == 0 && leads(v, previous, gap) && (i == 0 || !e.name.reads() || !v.writes() || !v.Is(lexicon.Gerund)),
 			inFirst && linked && len(s.verbs) > 0 && continues(v, s.verbs[len(s.verbs)-1], terms),
 			(starts || linked || slices.Contains([]string{"also", "it", "will", "automatically"}, previous)) && isSideEffect(v, previous, terms):
 			s.verbs = append(s.verbs, v)
@@ -66,7 +66,7 @@ func (e *evidence) summary() summary {
 func leads(v verb, previous, gap string) bool {
 	switch {
 	case v.at == 0:
-		return v.Is(lexicon.Base|lexicon.Finite) || v.Is(lexicon.Nominal) && v.Action.Impact == lexicon.Reads
+		return v.word != "call" && v.Is(lexicon.Base|lexicon.Finite) || v.Is(lexicon.Nominal) && v.Action.Impact == lexicon.Reads
 	case v.at > maxPreamble || !v.Is(lexicon.Base|lexicon.Finite|lexicon.Gerund):
 		return false
 	}
@@ -79,7 +79,9 @@ func continues(v, last verb, terms []lexicon.Term) bool {
 	if v.Form&last.Form == 0 || v.writes() && v.Action.Doubtful {
 		return false
 	}
-	return v.Ambiguity == lexicon.OnlyVerb || v.Ambiguity == lexicon.MostlyVerb && v.at-last.at <= 2 || takesObject(v, terms)
+	adjacent := v.at-last.at <= 2
+	return v.Ambiguity == lexicon.OnlyVerb && (adjacent || last.writes() || isConjunction(terms[v.at-1].Text)) ||
+		v.Ambiguity == lexicon.MostlyVerb && adjacent || takesObject(v, terms)
 }
 
 // isSideEffect finds the write in "Returns the user, and creates it if need be".

@@ -40,9 +40,9 @@ type Action struct {
 	Verbs    [2][]string // infinitives by Language, the most usual first
 }
 
-// Family returns the broadest action that a is a kind of, which may be a.
+// Family returns the broadest action that a is a kind of, which may be a. That of nil is nil.
 func (a *Action) Family() *Action {
-	if a.KindOf != nil {
+	if a != nil && a.KindOf != nil {
 		return a.KindOf
 	}
 	return a
