@@ -193,7 +193,7 @@ func (s *scenario) judge(door string, p probe) {
 		}
 	}
 	for tool := range universe {
-		// A visible tool is named by the instructions, if by nothing else.
+		// A visible tool that is deferred is still named by the instructions.
 		if strings.Contains(shown, tool) != visible[tool] {
 			s.t.Errorf("%s: %s is visible: %v, and this was shown: %s", door, tool, visible[tool], shown)
 		}

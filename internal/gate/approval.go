@@ -126,6 +126,7 @@ func (v *View) Decline(ctx context.Context, id string, c Call) error {
 	if err != nil {
 		return v.gate.storeError(err)
 	}
+	c.Name, c.Arguments = v.Unwrap(c.Name, c.Arguments)
 	t, _ := v.decide(ctx, c) // only to name the call in the record
 	t.Approval = id
 	t.Decision.Outcome, t.Decision.Rule = policy.Deny, policy.RuleApproval

@@ -76,6 +76,14 @@ type target struct {
 // [*RefusedError] and [*AskError] if the gate held the call, [*mcpwire.Error] if
 // the server answered with one, and otherwise [*fault.Error].
 func (v *View) Call(ctx context.Context, c Call) (Result, error) {
+	v.loadFor(ctx, c.Name)
+	if name, arguments := v.Unwrap(c.Name, c.Arguments); name != c.Name {
+		c.Name, c.Arguments = name, arguments
+		v.loadFor(ctx, name)
+	}
+	if own := v.Lookup(c.Name); own != nil && own.Server.source == nil {
+		return v.callOwn(ctx, own, c)
+	}
 	t, err := v.decide(ctx, c)
 	if err != nil {
 		return Result{}, err
@@ -107,17 +115,25 @@ func (v *View) Call(ctx context.Context, c Call) (Result, error) {
 	}
 }
 
+// loadFor refreshes a mounted view, unless the name is already known to be one
+// server's: that call need not wait for the others.
+func (v *View) loadFor(ctx context.Context, name string) {
+	if t := v.Lookup(name); v.mount != nil && (t == nil || v.table.deferral != nil && t == v.table.deferral.search) {
+		_ = v.Load(ctx) // each server keeps its own error
+	}
+}
+
 // decide applies the policy and the catalogue of this moment, not those that the
 // view was listed under, so that a revocation reaches running loops.
 func (v *View) decide(ctx context.Context, c Call) (target, error) {
 	t := target{Call: audit.Call{Caller: v.caller, Tool: c.Name, Arguments: c.Arguments}}
 	t.Decision.Rule = policy.RuleUnknownTool
 
-	if v.mount != nil && v.Lookup(c.Name) == nil {
-		_ = v.Load(ctx) // a failure shows below, if it is this server's
-	}
 	var server *Server
 	listed := v.Lookup(c.Name)
+	if listed != nil && listed.Server.source == nil { // one of the gateway's own
+		return t, nil
+	}
 	if listed != nil {
 		server, t.Tool = listed.Server, listed.tool.Name
 	} else if server, _ = v.table.guess(c.Name); server != nil && server.Err != nil {

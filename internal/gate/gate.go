@@ -14,6 +14,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/gate/internal/upstream"
 	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/search"
 	"github.com/tamis-mcp/tamis/internal/store"
 )
 
@@ -21,6 +22,8 @@ import (
 type Policy struct {
 	Config *config.Config
 	Pins   map[string]*policy.Pins // by label; a server without is not pinned
+	// Embedder, if set, adds meaning to the search for deferred tools.
+	Embedder *search.Embedder
 }
 
 // TokenSource returns a server's OAuth access token. After a 401 it is called

@@ -75,6 +75,9 @@ func (s *Server) configuredDescription() string {
 }
 
 func (t *table) heading(s *Server) string {
+	if s.deferred() {
+		return fmt.Sprintf("MCP server %q, whose tools %s finds", s.Label, t.deferral.search.Name)
+	}
 	prefix := t.naming.spell(s.Label, "", 0)
 	var names, strays []string
 	for _, tool := range s.Tools {

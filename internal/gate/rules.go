@@ -33,6 +33,7 @@ type rules struct {
 	tables     sync.Map // seat → *table, for mounted views
 	requested  *lru.Cache[requestedKey, *source]
 	offers     *lru.Cache[offerKey, *offer]
+	indexes    *lru.Cache[string, indexed]
 }
 
 // seat is a configured server, or all of them, as one profile reaches it.
@@ -50,6 +51,7 @@ func newRules(g *Gate, p Policy) *rules {
 	r := &rules{Policy: p, gate: g, replaced: make(chan struct{}), urls: map[*config.Server]*url.URL{}}
 	r.requested, _ = lru.New[requestedKey, *source](keptRequestSources) // fails only for a size below 1
 	r.offers, _ = lru.New[offerKey, *offer](keptRequestOffers)
+	r.indexes, _ = lru.New[string, indexed](keptIndexes)
 	for _, server := range p.Config.Servers {
 		// A URL that cannot be read is reported when its server is used.
 		if u, err := serverURL(server); err == nil {

@@ -21,6 +21,10 @@ type Tool struct {
 	tool *policy.Tool
 }
 
+func newTool(name string, s *Server, visible *policy.Tool) *Tool {
+	return &Tool{name, visible.Description, visible.InputSchema, s, visible}
+}
+
 // Definition returns the tool as its server would list it, under the operator's rules.
 func (t *Tool) Definition() *policy.Tool { return t.tool }
 
@@ -39,13 +43,16 @@ type Server struct {
 	offer  *offer
 }
 
+func (s *Server) deferred() bool { return len(s.Tools) > 0 && s.offer.grant.Deferred }
+
 // table is the one list of visible tools that listing, search and calling share.
 // It is immutable once built.
 type table struct {
-	naming  naming
-	servers []*Server
-	byName  map[string]*Tool
-	offered []*Tool
+	naming   naming
+	servers  []*Server
+	byName   map[string]*Tool
+	offered  []*Tool
+	deferral *deferral // nil unless a server is deferred
 
 	listing      func() jsontext.Value
 	instructions func() string
@@ -63,7 +70,7 @@ func newTable(servers []*Server, naming naming, reserved []string) *table {
 			continue
 		}
 		for _, visible := range s.offer.grant.Tools {
-			tool := &Tool{naming.spell(s.Label, visible.Name, 0), visible.Description, visible.InputSchema, s, visible}
+			tool := newTool(naming.spell(s.Label, visible.Name, 0), s, visible)
 			s.Tools = append(s.Tools, tool)
 			wants[tool.Name]++
 		}
@@ -77,11 +84,30 @@ func newTable(servers []*Server, naming naming, reserved []string) *table {
 			}
 			t.byName[tool.Name] = tool
 		}
-		t.offered = append(t.offered, s.Tools...)
 	}
+	t.offer(func(name string) bool { return wants[name] > 0 || t.byName[name] != nil })
 	t.listing = sync.OnceValue(t.encodeListing)
 	t.instructions = sync.OnceValue(t.clientInstructions)
 	return t
+}
+
+// offer lists what a model sees: every tool, but two of the gateway's own in place of the deferred ones.
+func (t *table) offer(taken func(name string) bool) {
+	var deferred []*Server
+	for _, s := range t.servers {
+		if s.deferred() {
+			deferred = append(deferred, s)
+		} else {
+			t.offered = append(t.offered, s.Tools...)
+		}
+	}
+	if deferred == nil {
+		return
+	}
+	t.deferral = newDeferral(deferred, taken)
+	for _, own := range []*Tool{t.deferral.search, t.deferral.call} {
+		t.offered, t.byName[own.Name] = append(t.offered, own), own
+	}
 }
 
 func (t *table) encodeListing() jsontext.Value {

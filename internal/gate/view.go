@@ -217,6 +217,9 @@ func (v *View) Spell(label, tool string) string {
 			return tools[j].Name
 		}
 	}
+	if own := v.Lookup(tool); own != nil && own.Server.source == nil && label == OwnLabel {
+		return own.Name
+	}
 	return v.table.naming.spell(cmp.Or(label, "mcp"), tool, 0)
 }
 

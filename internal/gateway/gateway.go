@@ -68,11 +68,6 @@ func Open(cfg *config.Config, opts Options) (*Gateway, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	if opts.Inspect && opts.Rehearse == nil {
-		opts.Rehearse = func(string, string, jsontext.Value) jsontext.Value {
-			return jsontext.Value(`{"isError":true,"content":[{"type":"text","text":"this gateway makes no calls"}]}`)
-		}
-	}
 	g := &Gateway{opts: opts, draining: make(chan struct{})}
 	rules, first, err := g.prepare(cfg)
 	if err != nil {
@@ -82,6 +77,11 @@ func Open(cfg *config.Config, opts Options) (*Gateway, error) {
 		return nil, err
 	}
 	g.current.Store(first)
+	if opts.Inspect && opts.Rehearse == nil {
+		opts.Rehearse = func(string, string, jsontext.Value) jsontext.Value {
+			return jsontext.Value(`{"isError":true,"content":[{"type":"text","text":"this gateway makes no calls"}]}`)
+		}
+	}
 	g.Gate = gate.New(rules, gate.Options{
 		Logger: opts.Logger, Version: Version(), Audit: g.audit, Store: g.store,
 		Tokens: g.tokens, Review: g.review, PreferSaved: opts.PreferSaved, Rehearse: opts.Rehearse,
@@ -102,6 +102,11 @@ func (g *Gateway) prepare(cfg *config.Config) (gate.Policy, *generation, error) 
 	var err error
 	if !g.opts.IgnoreLock {
 		if rules.Pins, err = pins(cfg); err != nil {
+			return rules, nil, err
+		}
+	}
+	if !g.opts.Inspect || g.opts.Rehearse != nil { // only then can a model search
+		if rules.Embedder, err = Embedder(cfg, g.opts.StateDir, g.opts.Logger); err != nil {
 			return rules, nil, err
 		}
 	}
@@ -130,6 +135,7 @@ func (g *Gateway) Handler() http.Handler { return g.handler }
 
 // Close ends every connection and child process, and flushes the audit log.
 func (g *Gateway) Close() error {
+	g.current.Load().router.Close()
 	g.mcp.Close()
 	return errors.Join(g.Gate.Close(), g.store.Close(), g.audit.Close())
 }

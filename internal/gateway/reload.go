@@ -27,6 +27,7 @@ func (g *Gateway) Reload(cfg *config.Config) error {
 	next.auth.Inherit(old.auth)
 	g.Gate.Reload(rules)
 	g.current.Store(next)
+	old.router.Close()
 	return nil
 }
 

@@ -61,7 +61,7 @@ func (r *run) newAnswers(ctx context.Context) ([]answered, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if it.Answer.Approve && r.view.Lookup(r.asFunctionCall(call).Call.Name) == nil {
+		if it.Answer.Approve && r.view.Lookup(r.gateCall(call).Name) == nil {
 			return nil, fault.Field("tools", "item %d approves a call to a tool that this request does not offer; repeat the mcp entry for %q", i, call.Call.Server)
 		}
 		answers = append(answers, answered{call, it.Answer.Approve})

@@ -26,6 +26,10 @@ const (
 func (r *run) divide(calls []convo.Item) (ours, theirs []convo.Item) {
 	for _, it := range calls {
 		call := *it.Call
+		name, arguments := r.view.Unwrap(call.Name, jsontext.Value(call.Arguments))
+		if _, own := slices.BinarySearch(r.own, name); !own {
+			call.Name, call.Arguments = name, string(arguments)
+		}
 		if arguments := strings.TrimSpace(call.Arguments); arguments == "" || arguments == "null" {
 			call.Arguments = "{}"
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/tamis-mcp/tamis/internal/convo"
 	"github.com/tamis-mcp/tamis/internal/fault"
 	"github.com/tamis-mcp/tamis/internal/text"
@@ -86,7 +88,11 @@ func (r *run) asFunctionCall(it convo.Item) convo.Item {
 	if name == "" || r.view.Lookup(name) == nil {
 		name = r.view.Spell(c.Server, c.Name)
 	}
-	call := &convo.Call{ID: cmp.Or(c.ID, "call_"+it.ID), Name: name, Arguments: c.Arguments}
+	arguments := jsontext.Value(c.Arguments)
+	if r.req.Among == nil { // otherwise the tools are offered by their own names
+		name, arguments = r.view.Wrap(name, arguments)
+	}
+	call := &convo.Call{ID: cmp.Or(c.ID, "call_"+it.ID), Name: name, Arguments: string(arguments)}
 	return convo.Item{Kind: convo.FunctionCall, Call: call, Raw: it.Raw, Origin: it.Origin}
 }
 
