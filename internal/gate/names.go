@@ -36,7 +36,7 @@ func (n naming) spell(label, tool string, attempt int) string {
 		return tool
 	}
 	prefix, name := n.clean(label), n.clean(tool)
-	if n == functionNames && (prefix[0] == '-' || '0' <= prefix[0] && prefix[0] <= '9') {
+	if n == functionNames && startsBadly(prefix) {
 		prefix = "_" + prefix
 	}
 	if attempt == 0 && name == tool && len(prefix+separator+name) <= maxNameBytes {
@@ -47,6 +47,13 @@ func (n naming) spell(label, tool string, attempt int) string {
 	sum := sha256.Sum256([]byte(label + "\x00" + tool + strings.Repeat("\x00", max(attempt-1, 0))))
 	return prefix + separator + text.Prefix(name, room-len(prefix)) + "_" + hex.EncodeToString(sum[:4])
 }
+
+// IsFunctionName reports whether every provider accepts name for a function.
+func IsFunctionName(name string) bool {
+	return name != "" && len(name) <= maxNameBytes && functionNames.clean(name) == name && !startsBadly(name)
+}
+
+func startsBadly(name string) bool { return name[0] == '-' || '0' <= name[0] && name[0] <= '9' }
 
 func (n naming) clean(s string) string {
 	return strings.Map(func(r rune) rune {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/convo"
 	"github.com/tamis-mcp/tamis/internal/fault"
+	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
@@ -85,7 +86,7 @@ func (r *run) appendForModel(items, history []convo.Item) ([]convo.Item, error) 
 func (r *run) asFunctionCall(it convo.Item) convo.Item {
 	c := it.Call
 	name := c.Function
-	if name == "" || r.view.Lookup(name) == nil {
+	if !gate.IsFunctionName(name) { // not known, or one that a provider would refuse to be shown
 		name = r.view.Spell(c.Server, c.Name)
 	}
 	arguments := jsontext.Value(c.Arguments)
