@@ -23,7 +23,9 @@ func itemID(responseID string, it *convo.Item) string {
 	switch it.Kind {
 	case convo.Message:
 		prefix = "msg_"
-	case convo.Reasoning, convo.Opaque:
+	case convo.Opaque:
+		prefix = "tc_"
+	case convo.Reasoning:
 		prefix = "rs_"
 	case convo.FunctionCall:
 		prefix = "fc_"

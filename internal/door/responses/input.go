@@ -39,17 +39,13 @@ func (r *request) readItem(o object) convo.Item {
 	}
 	switch kind {
 	case "message", "":
-		role := o.get("role").required().oneOf("user", "assistant", "system", "developer")
-		if calls := o.get("tool_calls"); !calls.absent() {
-			calls.refuse("belongs to Chat Completions; send each call as a function_call item")
-		}
-		return convo.Item{Kind: convo.Message, Role: convo.Role(role), Parts: readContent(o.get("content"))}
+		return readMessage(o)
 	case "function_call":
 		return convo.Item{Kind: convo.FunctionCall, Call: &convo.Call{
-			ID: o.get("call_id").required().text(), Name: o.get("name").required().text(), Arguments: readArguments(o),
+			ID: o.get("call_id").word(), Name: o.get("name").word(), Arguments: readArguments(o),
 		}}
 	case "function_call_output":
-		call := &convo.Call{ID: o.get("call_id").required().text(), Status: convo.Completed}
+		call := &convo.Call{ID: o.get("call_id").word(), Status: convo.Completed}
 		return convo.Item{Kind: convo.FunctionResult, Call: call, Parts: readContent(o.get("output"))}
 	case "reasoning":
 		return readReasoningItem(o)
@@ -59,16 +55,16 @@ func (r *request) readItem(o object) convo.Item {
 		return readListing(o)
 	case "mcp_approval_request":
 		call := readCall(o)
-		call.Status, call.Approval = convo.Asked, bareID(o.get("id").required().text(), approvalPrefix)
+		call.Status, call.Approval = convo.Asked, bareID(o.get("id").word(), approvalPrefix)
 		return convo.Item{Kind: convo.ServerCall, Call: call}
 	case "mcp_approval_response":
 		return convo.Item{Kind: convo.ApprovalAnswer, Answer: &convo.Answer{
-			Approval: bareID(o.get("approval_request_id").required().text(), approvalPrefix),
+			Approval: bareID(o.get("approval_request_id").word(), approvalPrefix),
 			Approve:  o.get("approve").required().isTrue(),
 			Reason:   o.get("reason").text(),
 		}}
 	case "item_reference":
-		return r.readReference(o.get("id").required())
+		return r.readReference(o.get("id"))
 	}
 	if !isHostedRecord(kind, o.raw) {
 		o.get("type").refuse("items of type %q are not supported%s", text.Prefix(kind, maxQuoted), text.DidYouMean(kind, itemTypes))
@@ -76,13 +72,13 @@ func (r *request) readItem(o object) convo.Item {
 	return convo.Item{Kind: convo.Opaque, Raw: o.raw, Origin: convo.Origin{Dialect: convo.Responses}}
 }
 
-// isHostedRecord reports whether an item only records a hosted tool's call or its output.
+// isHostedRecord reports whether an item only records a hosted tool's call.
 func isHostedRecord(kind string, raw jsontext.Value) bool {
-	return strings.HasSuffix(strings.TrimSuffix(kind, "_output"), "_call") && !strings.HasPrefix(kind, "mcp") && !bringsTools(raw)
+	return strings.HasSuffix(kind, "_call") && !strings.HasPrefix(kind, "mcp") && !bringsTools(raw)
 }
 
 func (r *request) readReference(id value) convo.Item {
-	it, err := r.stored(id.text())
+	it, err := r.stored(id.word())
 	switch {
 	case it != nil:
 		copied := *it
@@ -94,6 +90,20 @@ func (r *request) readReference(id value) convo.Item {
 		id.refuse(`no stored item has this id; send the item itself, as SDKs do when "store" is false`)
 	}
 	return convo.Item{}
+}
+
+func readMessage(o object) convo.Item {
+	role := o.get("role").required().oneOf("user", "assistant", "system", "developer")
+	if calls := o.get("tool_calls"); !calls.absent() {
+		calls.refuse("belongs to Chat Completions; send each call as a function_call item")
+	}
+	it := convo.Item{Kind: convo.Message, Role: convo.Role(role), Parts: readContent(o.get("content"))}
+	// Some models need to be told again which of their messages were mere commentary.
+	if phase := o.get("phase").text(); phase != "" {
+		it.Raw = jsontext.Value(buffer(`{"type":"message","phase":`).text(phase).raw(`}`))
+		it.Origin.Dialect = convo.Responses
+	}
+	return it
 }
 
 func readContent(v value) []convo.Part {
@@ -124,10 +134,7 @@ func readPart(o object) convo.Part {
 	case "input_file":
 		return readFile(o)
 	}
-	part := convo.Part{Kind: convo.Text, Text: o.get("text").text()}
-	if o.get("text").absent() {
-		o.get("text").required()
-	}
+	part := convo.Part{Kind: convo.Text, Text: o.get("text").required().text()}
 	if annotations := o.get("annotations"); annotations.is('[', "an array") && string(annotations.raw) != "[]" {
 		part.Annotations = annotations.raw
 	}
@@ -151,7 +158,7 @@ func readFile(o object) convo.Part {
 
 // readURL admits no file: URL, which a local model server would read from its own disk.
 func readURL(v value) string {
-	url := v.required().text()
+	url := v.word()
 	if scheme, _, _ := strings.Cut(url, ":"); scheme != "data" && !strings.EqualFold(scheme, "https") && !strings.EqualFold(scheme, "http") {
 		v.refuse("must be an http, https or data: URL")
 	}
@@ -215,7 +222,7 @@ func readCallError(v value, tool string) (message string, code int) {
 // readListing keeps a replayed listing only to show it again. What the model
 // gets is always what the gate allows now.
 func readListing(o object) convo.Item {
-	listing := &convo.Listing{Server: o.get("server_label").required().text()}
+	listing := &convo.Listing{Server: o.get("server_label").word()}
 	for element := range o.get("tools").elements() {
 		tool := element.object()
 		definition := buffer(`{"name":`).text(tool.get("name").text()).raw(`,"description":`).text(tool.get("description").text()).

@@ -36,7 +36,7 @@ func (f *flavour) show(responseID string, it *convo.Item) (item, bool) {
 	if it.Kind == convo.ServerCall && it.Call.Status == convo.Failed {
 		shown.status = failed
 	}
-	if it.Kind != convo.Opaque || it.Origin.Dialect != convo.Responses {
+	if it.Kind != convo.Opaque {
 		return shown, it.Kind != convo.ToolListing || f.listsTools
 	}
 	shown.record, _ = rawjson.ParseObject(it.Raw, rawjson.Lenient) // what is not an object has no type
@@ -49,11 +49,10 @@ func (f *flavour) show(responseID string, it *convo.Item) (item, bool) {
 func (b buffer) item(it item) buffer {
 	switch it.Kind {
 	case convo.Message:
-		b = b.head("message", it).raw(`,"role":`).text(string(it.Role)).raw(`,"content":`).content(it)
-	case convo.Reasoning, convo.Opaque:
-		if it.record != nil {
-			return b.json(it.record.With("id", rawjson.Quote(it.id)).Encode())
-		}
+		b = b.message(it)
+	case convo.Opaque:
+		return b.json(it.record.With("id", rawjson.Quote(it.id)).Encode())
+	case convo.Reasoning:
 		b = b.reasoning(it)
 	case convo.FunctionCall:
 		b = b.head("function_call", it).raw(`,"call_id":`).text(it.Call.ID).call(it.Call, it.status != inProgress)
@@ -77,6 +76,16 @@ func (b buffer) item(it item) buffer {
 
 func (b buffer) head(kind string, it item) buffer {
 	return b.raw(`{"type":"`).raw(kind).raw(`","id":`).text(it.id).raw(`,"status":"`).raw(it.status).raw(`"`)
+}
+
+func (b buffer) message(it item) buffer {
+	b = b.head("message", it).raw(`,"role":`).text(string(it.Role)).raw(`,"content":`).content(it)
+	if it.Origin.Dialect == convo.Responses {
+		if original, _ := rawjson.ParseObject(it.Raw, rawjson.Lenient); original.Text("phase") != "" {
+			b = b.raw(`,"phase":`).json(original.Get("phase"))
+		}
+	}
+	return b
 }
 
 func (b buffer) content(it item) buffer {

@@ -28,7 +28,7 @@ func decodeRequest(body []byte, f *flavour, stored func(id string) (*convo.Item,
 	r := &request{flavour: f, stored: stored}
 	r.Store, r.List, r.CanAsk, r.InheritInstructions = true, f.listsTools, f.asksUnlessWaived, f.inheritInstructions
 
-	root.only(fieldNames()...).get("model").required()
+	root.only(fieldNames()...).get("model").word()
 	var echo rawjson.Object
 	for i := range fields {
 		field := &fields[i]
@@ -69,7 +69,7 @@ func (r *request) readField(f *field, v value) {
 // drop warns of a setting that has no effect, if it is there.
 func (r *request) drop(v value, why string) {
 	if !v.absent() {
-		r.warnings = append(r.warnings, v.path()+" was dropped: "+why)
+		r.warnings = append(r.warnings, v.path()+": was left out; "+why)
 	}
 }
 
@@ -112,7 +112,7 @@ func (r *request) readStop(v value) {
 func (r *request) readInclude(v value) {
 	var others []jsontext.Value
 	for element := range v.elements() {
-		switch name := element.required().text(); {
+		switch name := element.word(); {
 		case name == "message.output_text.logprobs":
 			r.drop(element, noLogprobs)
 		case !slices.Contains([]string{"reasoning.encrypted_content", "mcp_call_output"}, name):

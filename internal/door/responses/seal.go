@@ -18,12 +18,11 @@ const sealPrefix = "tamis1."
 // nothing from the caller, and what comes out is checked like any other input.
 type seal struct {
 	Origin convo.Origin   `json:"origin"`
-	Opaque bool           `json:"opaque,omitzero"` // a step that Responses has no item for
 	Raw    jsontext.Value `json:"raw"`
 }
 
 func (b buffer) sealed(it *convo.Item) buffer {
-	contents := rawjson.Of(seal{it.Origin, it.Kind == convo.Opaque, it.Raw})
+	contents := rawjson.Of(seal{it.Origin, it.Raw})
 	return buffer(base64.RawURLEncoding.AppendEncode(b.raw(`"`+sealPrefix), contents)).raw(`"`)
 }
 
@@ -54,9 +53,7 @@ func readReasoningItem(o object) convo.Item {
 		if !ok {
 			encrypted.refuse("has been altered; send it back as it came, or leave the item out")
 		}
-		if it.Raw, it.Origin = s.Raw, s.Origin; s.Opaque {
-			it.Kind = convo.Opaque
-		}
+		it.Raw, it.Origin = s.Raw, s.Origin
 	case encoded != "": // from a provider that the client spoke to directly
 		raw := buffer(`{"type":"reasoning"`)
 		if id := o.get("id").text(); id != "" {

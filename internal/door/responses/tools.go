@@ -16,7 +16,7 @@ func (r *request) readTools(v value) {
 	for element := range v.elements() {
 		entry := element.required().object()
 		var echo jsontext.Value
-		switch kind := entry.get("type").required().text(); kind {
+		switch kind := entry.get("type").word(); kind {
 		case "mcp":
 			echo = r.readServer(entry)
 		case "function":
@@ -26,6 +26,8 @@ func (r *request) readTools(v value) {
 			echo = jsontext.Value(`{"type":"tool_search"}`)
 		case "namespace":
 			entry.get("type").refuse("namespaces are not supported; list their functions and mcp entries directly under tools")
+		case "custom", "apply_patch", "shell", "local_shell", "computer", "computer_use_preview":
+			entry.get("type").refuse("%q is not supported; declare a tool that you run yourself as a function", kind)
 		default:
 			echo = r.readHosted(kind, entry)
 		}
@@ -39,7 +41,7 @@ func (r *request) readFunction(entry object) jsontext.Value {
 	}
 	entry.only("type", "name", "description", "parameters", "strict", "allowed_callers", "defer_loading", "output_schema", "async")
 	f := convo.Function{
-		Name:        entry.get("name").required().text(),
+		Name:        entry.get("name").word(),
 		Description: entry.get("description").text(),
 		Parameters:  entry.get("parameters").schema(),
 		Strict:      entry.get("strict").flag(),
@@ -138,15 +140,15 @@ func mode(word string) convo.Mode {
 
 // readRef reads the name of a function or an MCP tool, or else the type of a hosted one.
 func (r *request) readRef(o object) (ref loop.Ref, hosted string) {
-	switch kind := o.get("type").required().text(); kind {
+	switch kind := o.get("type").word(); kind {
 	case "function":
 		if nested := o.only("type", "name", "function").get("function"); !nested.absent() {
 			o = nested.object().only("name") // as xAI's guide writes it
 		}
-		return loop.Ref{Name: o.get("name").required().text()}, ""
+		return loop.Ref{Name: o.get("name").word()}, ""
 	case "mcp":
 		o.only("type", "server_label", "name")
-		return loop.Ref{Server: o.get("server_label").required().text(), Name: o.get("name").text()}, ""
+		return loop.Ref{Server: o.get("server_label").word(), Name: o.get("name").text()}, ""
 	default:
 		if !slices.ContainsFunc(r.Hosted, func(h convo.Hosted) bool { return h.Type == kind }) {
 			o.get("type").refuse(`must be "function", "mcp", "allowed_tools" or the type of a hosted tool of this request`)

@@ -98,7 +98,7 @@ func (v value) failed() bool { return *v.err != nil }
 func (v value) absent() bool { return rawjson.Absent(v.raw) }
 
 func (v value) required() value {
-	if v.absent() || string(v.raw) == `""` {
+	if v.absent() {
 		v.refuse("is required")
 	}
 	return v
@@ -115,6 +115,15 @@ func (v value) is(kind jsontext.Kind, what string) bool {
 func (v value) text() string {
 	v.is('"', "a string")
 	return rawjson.Unquote(v.raw)
+}
+
+// word reads a string that must be there, and not empty.
+func (v value) word() string {
+	word := v.required().text()
+	if word == "" {
+		v.refuse("must not be empty")
+	}
+	return word
 }
 
 func (v value) oneOf(words ...string) string {
@@ -162,7 +171,7 @@ func (v value) count() int {
 func (v value) texts() []string {
 	var texts []string
 	for element := range v.elements() {
-		texts = append(texts, element.required().text())
+		texts = append(texts, element.word())
 	}
 	return texts
 }

@@ -1,0 +1,102 @@
+package responses_test
+
+import (
+	"bufio"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
+	"github.com/tamis-mcp/tamis/internal/testing/modeltest"
+)
+
+func TestAFailureInMidStreamClosesOpenItemsAndEndsOnce(t *testing.T) {
+	eachFlavour(t, func(t *testing.T, prefix string) {
+		for _, provider := range modeltest.Providers() {
+			r := newRig(t, prefix, "", modeltest.New(t, modeltest.Call("get_contact", "{}"), modeltest.FailMidway("Ada is", "the engine stalled")))
+			response := r.ask(`"model":%q, "stream":true,"tools":[%s]`, provider, crm)
+			equal(t, "status", response.text("status"), "failed")
+			contains(t, response.text("error.message"), "the engine stalled")
+			equal(t, "the tokens of the turn that ended", response.at("usage.total_tokens").json(), "15")
+			equal(t, "text", column(response.items("message"), "content.0.text"), "Ada is")
+			if provider == "openai-compatible" { // the others close the message before they fail
+				equal(t, "the message", column(response.items("message"), "status"), "incomplete")
+			}
+			refused(t, r.get("/responses/"+response.text("id")), http.StatusNotFound, "")
+		}
+	})
+}
+
+func TestATruncatedAnswerIsIncomplete(t *testing.T) {
+	r := newRig(t, openai, "", modeltest.New(t, modeltest.Turn{Text: "Ada", Truncated: true}))
+	for _, stream := range []bool{false, true} {
+		response := r.ask(`"stream":%v,"max_output_tokens":16`, stream)
+		equal(t, "ending", response.text("status")+" "+response.text("incomplete_details.reason"), "incomplete max_output_tokens")
+	}
+}
+
+func TestSDKsAreToldNotToRetryOnceAToolHasRun(t *testing.T) {
+	limited := modeltest.Turn{Status: http.StatusTooManyRequests, Error: "slow down", Header: http.Header{"Retry-After": {"600"}}}
+	for want, script := range map[string][]modeltest.Turn{"": {limited}, "false": {modeltest.Call("delete_contact", "{}"), limited}} {
+		reply := newRig(t, xai, "", modeltest.New(t, script...)).post(`"tools":[` + crm + `]`)
+		refused(t, reply, http.StatusTooManyRequests, "")
+		equal(t, "x-should-retry", reply.Header.Get("X-Should-Retry"), want)
+		equal(t, "Retry-After", reply.Header.Get("Retry-After"), "600")
+	}
+}
+
+func TestAServerThatCannotBeListedIsA424(t *testing.T) {
+	eachFlavour(t, func(t *testing.T, prefix string) {
+		r := newRig(t, prefix, "", modeltest.New(t))
+		r.server.Configure(func(o *mcptest.Options) {
+			o.Methods = map[string]mcptest.Handler{"tools/list": mcptest.Status(http.StatusForbidden)}
+		})
+		message := refused(t, r.post(`"stream":true,"tools":[`+crm+`]`), http.StatusFailedDependency, "tools[0].server_url")
+		equal(t, "OpenAI's prefix", strings.HasPrefix(message, "Error retrieving tool list from MCP server: 'crm'"), prefix == openai)
+		equal(t, "model requests", len(r.model.Requests()), 0)
+	})
+}
+
+func TestACallIsStreamedWhileItRunsAndCancelledWhenTheClientLeaves(t *testing.T) {
+	r := newRig(t, xai, "", modeltest.New(t, modeltest.Call("slow", "{}")))
+	started, cancelled := make(chan struct{}), make(chan struct{})
+	r.server.SetTools(mcptest.Tool{Name: "slow", Handler: func(c *mcptest.Call) (string, error) {
+		close(started)
+		defer close(cancelled)
+		return mcptest.Hang(c)
+	}})
+	res, err := http.Post(r.URL+"/v1/responses", "application/json", strings.NewReader(`{"model":"xai","input":"hi","stream":true,"tools":[`+crm+`]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(res.Body); lines.Text() != "event: response.mcp_call.in_progress"; {
+		if !lines.Scan() {
+			t.Fatal("the stream ended before the call was announced")
+		}
+	}
+	<-started
+	res.Body.Close()
+	<-cancelled
+	r.Stop()
+	equal(t, "model requests", len(r.model.Requests()), 1)
+}
+
+func TestUnknownPathsAndMethodsGetTheErrorShape(t *testing.T) {
+	eachFlavour(t, func(t *testing.T, prefix string) {
+		r := newRig(t, prefix, "", modeltest.New(t))
+		contains(t, refused(t, r.Post(prefix+"/chat/completions", "{}"), http.StatusNotFound, ""), prefix+"/responses")
+		for path, allowed := range map[string]string{"/responses": "POST", "/responses/resp_1": "DELETE, GET", "/models": "GET"} {
+			reply := r.Do(http.MethodPut, prefix+path, "{}")
+			refused(t, reply, http.StatusMethodNotAllowed, "")
+			equal(t, "Allow", reply.Header.Get("Allow"), allowed)
+		}
+	})
+}
+
+func TestOnlyABrowserMustCallItsBodyJSON(t *testing.T) {
+	r := newRig(t, xai, "", modeltest.New(t))
+	r.read(r.post("", "Content-Type", "application/x-www-form-urlencoded"))
+	r.read(r.post("", "Content-Type", "application/json; charset=utf-8", "Origin", r.URL))
+	refused(t, r.post("", "Content-Type", "text/plain", "Origin", r.URL), http.StatusUnsupportedMediaType, "")
+	refused(t, r.post("", "Origin", "https://elsewhere.example"), http.StatusForbidden, "")
+}
