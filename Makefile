@@ -1,0 +1,34 @@
+LINT_VERSION := 2.12.2
+LINT := .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+
+.PHONY: build test lint cross interop real-model clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o tamis ./cmd/tamis
+
+test:
+	go test ./...
+
+lint: $(LINT)
+	go mod tidy -diff
+	for module in $$(git ls-files '*go.mod'); do \
+		(cd $$(dirname $$module) && go vet ./... && $(CURDIR)/$(LINT) run --config $(CURDIR)/.golangci.yml ./...) || exit; \
+	done
+	interop/lint
+
+cross:
+	GOOS=darwin GOARCH=arm64 go build ./...
+	GOOS=windows GOARCH=amd64 go build ./...
+
+# Real SDKs, servers, PostgreSQL and the conformance suite, installed under .cache.
+interop:
+	interop/run
+
+real-model:
+	interop/realmodel/run
+
+clean:
+	rm -rf tamis .cache dist
+
+$(LINT):
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D:/bin=) --channel conda-forge golangci-lint=$(LINT_VERSION)
