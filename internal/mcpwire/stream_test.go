@@ -46,7 +46,8 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func TestEventsCarryWhatResumingNeeds(t *testing.T) {
 	var last Event
-	for last = range ReadEvents(iotest.OneByteReader(strings.NewReader("id: e1\nretry: 500\ndata:\n\n")), 1<<10) {
+	for event := range ReadEvents(iotest.OneByteReader(strings.NewReader("id: e1\nretry: 500\ndata:\n\n")), 1<<10) {
+		last = event
 	}
 	if last.LastID != "e1" || last.Retry != 500*time.Millisecond {
 		t.Errorf("got %+v", last)
@@ -55,7 +56,8 @@ func TestEventsCarryWhatResumingNeeds(t *testing.T) {
 
 func TestOversizedEvent(t *testing.T) {
 	var err error
-	for _, err = range ReadEvents(strings.NewReader("data: "+strings.Repeat("x", 10<<10)+"\n\n"), 8<<10) {
+	for _, last := range ReadEvents(strings.NewReader("data: "+strings.Repeat("x", 10<<10)+"\n\n"), 8<<10) {
+		err = last
 	}
 	if !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v", err)

@@ -54,6 +54,7 @@ func TestParseURLRefusesWithoutQuoting(t *testing.T) {
 func FuzzParseURL(f *testing.F) {
 	f.Add("HTTP://u:p@Bücher.example.:80/a/../%6d%2f?%41%#x")
 	f.Add("https://[fe80::1%25eth0]:1//a")
+	f.Add("http://\xbc")
 	f.Fuzz(func(t *testing.T, raw string) {
 		u, err := ParseURL(raw)
 		if err != nil {

@@ -3,6 +3,7 @@
 package netguard
 
 import (
+	"errors"
 	"io"
 	"net"
 	"syscall"
@@ -39,7 +40,7 @@ func (c *checkedConn) hungUp() (closed bool) {
 	_ = c.raw.Control(func(fd uintptr) { // if that fails, so will the write
 		var one [1]byte
 		n, _, err := syscall.Recvfrom(int(fd), one[:], syscall.MSG_PEEK) // Go's sockets never block
-		closed = n == 0 && err == nil || err == syscall.ECONNRESET       //nolint:errorlint // a bare errno
+		closed = n == 0 && err == nil || errors.Is(err, syscall.ECONNRESET)
 	})
 	return closed
 }

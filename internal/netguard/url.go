@@ -88,7 +88,7 @@ func normalName(name string) (string, error) {
 	}
 	// Container names have underscores, and some CDN hosts have "--" in third place.
 	profile := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false))
-	name, err := profile.ToASCII(name)
+	name, err := profile.ToASCII(strings.ToValidUTF8(name, "\uFFFD")) // which it refuses
 	name = strings.TrimRight(name, ".")
 	if err != nil || name == "" || strings.ContainsFunc(name, func(r rune) bool { return !unreserved(byte(r)) }) {
 		return "", errors.New("the URL's host is not a valid name")
