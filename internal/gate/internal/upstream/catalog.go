@@ -62,9 +62,13 @@ func (s *Server) refresh() (*listing, error) {
 	announced := s.watch.announced.Swap(false)
 	worth := func(err error) bool { return isTransient(err) || is[*exitError](err) }
 	l, err := withSession(s.pool.ctx, s, worth, func(session *session) (*listing, error) {
-		return within(s.pool.ctx, s.pool.bounds.list, func(ctx context.Context) (*listing, error) {
+		l, err := within(s.pool.ctx, s.pool.bounds.list, func(ctx context.Context) (*listing, error) {
 			return session.list(ctx, previous != nil && previous.session == session)
 		})
+		if is[timeout](err) && !session.servesClients() {
+			session.end(err) // not busy, so hung
+		}
+		return l, err
 	})
 	if err != nil {
 		if !is[*connectError](err) {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"time"
-
-	"github.com/tamis-mcp/tamis/internal/netguard"
 )
 
 const (
@@ -45,7 +43,7 @@ func (s *Server) connect(ctx context.Context) (*session, error) {
 	if err == nil {
 		return session, nil
 	}
-	failure := &connectError{message: "connecting: " + err.Error()}
+	failure := &connectError{message: s.secrets.clean(fmt.Errorf("connecting: %w", err)).Error()}
 	if !isAnswer(err) {
 		failure.cause = err
 	}
@@ -88,8 +86,7 @@ func (s *Server) open() (*session, error) {
 }
 
 func (s *Server) openURL(ctx context.Context) (*session, error) {
-	worth := func(err error) bool { return isTransient(err) && !errors.Is(err, netguard.ErrPrivate) }
-	return retry(ctx, worth, func() (*session, error) {
+	return retry(ctx, isTransient, func() (*session, error) {
 		if forced := s.endpoint.Transport; forced != "" {
 			return s.openHTTP(ctx, forced == "sse")
 		}

@@ -65,8 +65,8 @@ func (s *session) probe(ctx context.Context) error {
 		if probeErr == nil {
 			return s.beModern(info)
 		}
-		if unreached := is[*notRun](probeErr) && !mayBeOtherEra(probeErr); unreached && statusOf(probeErr) == 0 {
-			return probeErr
+		if is[*notRun](probeErr) && !isAnswer(probeErr) && statusOf(probeErr) == 0 {
+			return probeErr // the server was not reached
 		}
 	}
 	err := s.initialize(ctx)
@@ -136,7 +136,7 @@ func (s *session) initialize(ctx context.Context) error {
 	revision := result.Text("protocolVersion")
 	if !mcpwire.IsLegacy(revision) {
 		return mcpwire.Errorf(mcpwire.CodeUnsupportedVersion, "the server speaks protocol revision %q, and Tamis speaks %v",
-			text.Line(revision, 40), mcpwire.Revisions())
+			text.Line(s.server.secrets.scrub(revision), 40), mcpwire.Revisions())
 	}
 	s.info.Store(&Info{revision, result.Object("capabilities"), result.Text("instructions")})
 	return s.transport.send(ctx, mcpwire.Message{Method: "notifications/initialized"})

@@ -64,13 +64,19 @@ func (s *Server) roundTrip(ctx context.Context, r httpRequest) (*http.Response, 
 	if err == nil {
 		return resp, nil
 	}
-	err = &networkError{netguard.Redact(err)}
+	if errors.Is(err, netguard.ErrPrivate) {
+		return nil, &notRun{error: netguard.ErrPrivate} // without what the name resolved to
+	}
+	err = netguard.Redact(err)
 	// That text is net/http's word for a connection found closed before the write.
 	if !connected || err.Error() == "http: server closed idle connection" {
-		err = &notRun{error: err}
+		return nil, &notRun{error: s.networkError(err)}
 	}
-	return nil, err
+	return nil, s.networkError(err)
 }
+
+// networkError hides secrets, since net/http quotes a response that it cannot parse.
+func (s *Server) networkError(err error) error { return &networkError{s.secrets.hide(err)} }
 
 // fetch makes a round trip with the endpoint's OAuth token, if it has one, and
 // renews a token that is rejected.
@@ -80,7 +86,7 @@ func (s *Server) fetch(ctx context.Context, r httpRequest) (*http.Response, erro
 	}
 	token, err := s.endpoint.Token(ctx, "")
 	if err != nil {
-		return nil, &notRun{error: err}
+		return nil, &notRun{error: s.secrets.hide(err)}
 	}
 	resp, err := s.roundTrip(ctx, s.withToken(r, token))
 	if err != nil || resp.StatusCode != http.StatusUnauthorized || token == "" {
@@ -92,7 +98,7 @@ func (s *Server) fetch(ctx context.Context, r httpRequest) (*http.Response, erro
 	}
 	resp.Body.Close()
 	if err != nil {
-		return nil, &notRun{error: fmt.Errorf("%w: %w", &StatusError{Status: resp.StatusCode}, err)}
+		return nil, &notRun{error: fmt.Errorf("%w: %w", &StatusError{Status: resp.StatusCode}, s.secrets.hide(err))}
 	}
 	return s.roundTrip(ctx, s.withToken(r, renewed))
 }
@@ -173,8 +179,9 @@ func hasType(resp *http.Response, mediaType string) bool {
 
 func succeeded(resp *http.Response) bool { return resp.StatusCode/100 == 2 }
 
-// readBody reads a body of at most limit bytes, into one allocation if it can.
-func readBody(resp *http.Response, limit int64) (body []byte, err error) {
+// readBody reads one message, into one allocation if it can.
+func (s *Server) readBody(resp *http.Response) (body []byte, err error) {
+	limit := s.pool.options.MaxMessageBytes
 	switch {
 	case resp.ContentLength > limit:
 		return nil, mcpwire.TooLarge(limit)
@@ -187,7 +194,7 @@ func readBody(resp *http.Response, limit int64) (body []byte, err error) {
 		}
 	}
 	if err != nil {
-		return nil, &networkError{err}
+		return nil, s.networkError(err)
 	}
 	return body, nil
 }

@@ -2,10 +2,15 @@ package upstream
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -122,6 +127,31 @@ func TestSSEEndpointMustStayOnTheOrigin(t *testing.T) {
 		wantError(t, tryCall(t, newPool(t, Options{}).reach(e), "get"), "another origin")
 	}
 	wantCount(t, "requests to the other origin", other.Requests(), 0)
+}
+
+func TestTLS(t *testing.T) {
+	remote := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("get"), Quiet: true})
+	relay := httputil.NewSingleHostReverseProxy(at(remote.Origin).URL)
+	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ProtoMajor != 1 {
+			t.Errorf("the request used %s, where net/http may repeat it", r.Proto)
+		}
+		relay.ServeHTTP(w, r)
+	}))
+	front.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	front.EnableHTTP2, front.Config.ErrorLog = true, log.New(io.Discard, "", 0)
+	front.StartTLS()
+	t.Cleanup(front.Close)
+
+	err := tryCall(t, newPool(t, Options{}).reach(at(front.URL)), "get")
+	if wantError(t, err, "certificate"); errors.Is(err, ErrOutcomeUnknown) {
+		t.Error("a call that was never sent has an unknown outcome")
+	}
+	trusting := newPool(t, Options{})
+	roots := x509.NewCertPool()
+	roots.AddCert(front.Certificate())
+	trusting.open.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: roots}
+	mustCall(t, trusting.reach(at(front.URL)), "get")
 }
 
 func TestWrongPathSaysSo(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	defaultMaxMessageBytes = 32 << 20
+	defaultMaxMessageBytes = 64 << 20
 	defaultCatalogTTL      = time.Minute
 )
 

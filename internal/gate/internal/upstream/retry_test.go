@@ -105,6 +105,26 @@ func TestOnlyARefusedCallIsResent(t *testing.T) {
 	}
 }
 
+func TestLostSessionInUnknownWords(t *testing.T) {
+	remote, s := start(t, mcptest.Options{Tools: mcptest.Tools("get"), Quiet: true})
+	mustCall(t, s, "get")
+	lost := remote.Calls()[0].Header.Get(mcpwire.HeaderSessionID)
+	remote.Configure(func(o *mcptest.Options) {
+		o.Intercept = func(w http.ResponseWriter, r mcptest.Request) bool {
+			refused := r.Header.Get(mcpwire.HeaderSessionID) == lost || r.Name == "malformed"
+			if refused {
+				http.Error(w, "je ne vous connais pas", http.StatusBadRequest)
+			}
+			return refused
+		}
+	})
+	mustCall(t, s, "get")
+	wantError(t, tryCall(t, s, "malformed"), "HTTP 400")
+	mustCall(t, s, "get")
+	wantCount(t, "calls", remote.Calls(), 3)
+	wantCount(t, "sessions", remote.Requests("initialize"), 2) // one bad request does not cost the session
+}
+
 func TestLostAnswerIsNotRepeated(t *testing.T) {
 	inEveryMode(t, func(t *testing.T, options mcptest.Options) {
 		ctx, cancel := context.WithCancel(t.Context())

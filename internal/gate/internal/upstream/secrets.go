@@ -55,14 +55,15 @@ func (s *secrets) quote(message string) string {
 	return text.Line(text.Prefix(s.scrub(message), 8*quoteWidth), quoteWidth)
 }
 
-// clean returns err with no secret in its text, nor in its JSON-RPC error.
+// hide returns a library's error with no secret in its text.
+func (s *secrets) hide(err error) error { return &cleaned{s.quote(err.Error()), err} }
+
+// clean returns err with no secret in the JSON-RPC error that it may hold. All
+// other text from a server is quoted as it is put into an error.
 func (s *secrets) clean(err error) error {
-	if err == nil {
-		return nil
-	}
 	answer, ok := errors.AsType[*mcpwire.Error](err)
 	if !ok {
-		return &cleaned{s.scrub(err.Error()), err}
+		return err
 	}
 	scrubbed := &mcpwire.Error{Code: answer.Code, Message: s.scrub(answer.Message)}
 	if data := jsontext.Value(s.scrub(string(answer.Data))); data.IsValid(rawjson.Lenient) {
@@ -71,7 +72,7 @@ func (s *secrets) clean(err error) error {
 	if err.Error() == answer.Error() {
 		return scrubbed
 	}
-	return &cleaned{s.scrub(err.Error()), scrubbed}
+	return &cleaned{strings.ReplaceAll(err.Error(), answer.Error(), s.quote(answer.Error())), scrubbed}
 }
 
 type cleaned struct {

@@ -66,7 +66,7 @@ func (s *Server) Info(ctx context.Context) (Info, error) {
 	defer s.hold()()
 	session, err := s.connect(ctx)
 	if err != nil {
-		return Info{}, s.secrets.clean(err)
+		return Info{}, err
 	}
 	return *session.info.Load(), nil
 }

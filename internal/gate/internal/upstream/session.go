@@ -150,6 +150,17 @@ func (s *session) finish(c *call, unanswered bool) {
 	c.inbox.close()
 }
 
+func (s *session) servesClients() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.calls {
+		if !c.own {
+			return true
+		}
+	}
+	return false
+}
+
 // await waits for a response that another goroutine reads.
 func (s *session) await(ctx context.Context, c *call) (mcpwire.Message, error) {
 	select {

@@ -46,11 +46,11 @@ func TestChildGetsAMinimalEnvironment(t *testing.T) {
 func TestFailedStartSaysWhyAndIsNotRemembered(t *testing.T) {
 	t.Parallel()
 	needed := filepath.Join(t.TempDir(), "needed")
-	e := childPlaying("needs", needed)
+	e := childPlaying("needs", needed, "server")
 	e.Env["KEY"] = "CANARY-E"
 	s := newPool(t, Options{}).reach(e)
 	for range 3 {
-		wantError(t, tryCall(t, s, "pid"), "exit status 3", "Error: key [redacted] was refused … Runtime v1")
+		wantError(t, tryCall(t, s, "pid"), "the server's process ended (exit status 3)", "Error: key [redacted] was refused … Runtime v1")
 	}
 	os.WriteFile(needed, nil, 0o600)
 	mustCall(t, s, "pid")
@@ -85,7 +85,7 @@ func TestUnreadableAnswerFailsOnlyItsCall(t *testing.T) {
 	}
 }
 
-func TestChildThatStopsReadingBlocksNoCaller(t *testing.T) {
+func TestHungChildBlocksNoCallerAndIsReplaced(t *testing.T) {
 	s := newPool(t, Options{}).reach(childPlaying("plain"))
 	s.pool.bounds.grace = 20 * time.Millisecond
 	mustCall(t, s, "stall")
@@ -96,6 +96,10 @@ func TestChildThatStopsReadingBlocksNoCaller(t *testing.T) {
 			t.Errorf("got %v, want the caller's deadline", err)
 		}
 	}
+	s.pool.bounds.list = 20 * time.Millisecond
+	_, err := s.Catalog(t.Context())
+	wantError(t, err, "no answer within")
+	mustCall(t, s, "pid")
 }
 
 func TestCloseEndsTheWholeProcessGroup(t *testing.T) {

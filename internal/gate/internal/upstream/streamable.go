@@ -114,11 +114,7 @@ func (t *streamable) request(c *call, m mcpwire.Message) httpRequest {
 
 func (t *streamable) answer(ctx context.Context, c *call, r httpRequest, resp *http.Response) (*mcpwire.Message, error) {
 	if !succeeded(resp) {
-		err := t.session.server.refusal(resp, c, inSession(r))
-		if status := statusOf(err); !c.opensSession() && c.opened == nil && (status/100 == 3 || wrongTransport(err)) {
-			t.session.end(errLost) // the endpoint is not what it was, so the next call starts afresh
-		}
-		return nil, err
+		return nil, t.refused(ctx, c, inSession(r), resp)
 	}
 	if c.opensSession() {
 		t.settle(c, resp)
@@ -126,7 +122,7 @@ func (t *streamable) answer(ctx context.Context, c *call, r httpRequest, resp *h
 	if hasType(resp, "text/event-stream") {
 		return t.answerFromEvents(ctx, c, resp.Body)
 	}
-	body, err := readBody(resp, t.session.server.pool.options.MaxMessageBytes)
+	body, err := t.session.server.readBody(resp)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +132,26 @@ func (t *streamable) answer(ctx context.Context, c *call, r httpRequest, resp *h
 			resp.StatusCode, cmp.Or(t.session.server.secrets.quote(resp.Header.Get("Content-Type")), "no content type"))
 	}
 	return answer, nil
+}
+
+// refused returns the error for a refusal, and ends a session that it shows to be of no more use.
+func (t *streamable) refused(ctx context.Context, c *call, inSession bool, resp *http.Response) error {
+	s := t.session
+	err := s.server.refusal(resp, c, inSession)
+	switch {
+	case c.opensSession() || c.opened != nil || c.req.Method == "ping" || isStale(err):
+	case inSession && resp.StatusCode == http.StatusBadRequest:
+		// A server may have its own words for a lost session. If so, it has them for a ping too.
+		_, pingErr := within(ctx, s.server.pool.bounds.connectHTTP, func(ctx context.Context) (jsontext.Value, error) {
+			return s.call(ctx, s.own("ping"))
+		})
+		if pingErr != nil && pingErr.Error() == err.Error() {
+			return &notRun{err, true}
+		}
+	case resp.StatusCode/100 == 3 || wrongTransport(err):
+		s.end(errLost) // the endpoint is not what it was, so the next call starts afresh
+	}
+	return err
 }
 
 // settle keeps what a handshake found, so that later requests need no redirect.
@@ -188,7 +204,7 @@ func (t *streamable) readEvents(body io.Reader, c *call, at *position) (*mcpwire
 		if errors.Is(err, mcpwire.ErrTooLarge) {
 			return nil, err
 		} else if err != nil {
-			return nil, &networkError{err}
+			return nil, t.session.server.networkError(err)
 		}
 		*at = position{cmp.Or(event.LastID, at.id), cmp.Or(event.Retry, at.pause)}
 		if !isMessage(event) {

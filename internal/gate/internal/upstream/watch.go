@@ -14,9 +14,10 @@ import (
 const (
 	toolsChanged = "notifications/tools/list_changed"
 
-	streamPatience  = 500 * time.Millisecond // for a notification stream to open before going on without
-	longestReopen   = 30 * time.Second
-	freshnessPeriod = time.Second
+	streamPatience   = 500 * time.Millisecond // for a notification stream to open before going on without
+	firstOpenRetries = 3
+	longestReopen    = 30 * time.Second
+	freshnessPeriod  = time.Second
 )
 
 // watch is the listeners of one server.
@@ -136,6 +137,7 @@ func (s *session) keepOpen(ctx, life context.Context, open stream, missed func()
 	waiting, settle := context.WithTimeout(ctx, streamPatience)
 	defer settle()
 	s.server.pool.spawn(func() {
+		defer settle()
 		var worked atomic.Bool
 		for failures := 0; sleep(life, backOff(failures, longestReopen)) == nil; failures++ {
 			began := time.Now()
@@ -155,7 +157,7 @@ func (s *session) keepOpen(ctx, life context.Context, open stream, missed func()
 			if worked.Load() && isStale(err) {
 				s.end(errLost)
 			}
-			if !worked.Load() && !isTransient(err) {
+			if !worked.Load() && (!isTransient(err) || failures >= firstOpenRetries) {
 				return // the server offers no such stream
 			}
 			if live.Load() && time.Since(began) > healthyAfter {
