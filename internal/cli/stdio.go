@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -96,17 +98,27 @@ func (a *app) serveStdio(ctx context.Context, cfg *config.Config, label string) 
 	if err != nil {
 		return err
 	}
-	// Unheard, a client that closes its end or its terminal would kill Tamis before its children.
-	pipes := make(chan os.Signal, 1)
-	signal.Notify(pipes, syscall.SIGPIPE)
-	defer signal.Stop(pipes)
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
-	defer stop()
-
-	gw, err := a.open(cfg, gateway.Options{})
+	logger := a.logger(slog.LevelWarn)
+	gw, err := a.open(cfg, gateway.Options{Logger: logger})
 	if err != nil {
 		return err
 	}
-	defer closing(gw, &err)
+	// Unheard, SIGPIPE from a client that has closed its end would kill Tamis before its children.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGPIPE)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		for received := range signals {
+			if received == syscall.SIGHUP {
+				a.reload(gw, logger)
+			}
+		}
+	})
+	defer func() {
+		closing(gw, &err)
+		signal.Stop(signals)
+		close(signals)
+		listening.Wait()
+	}()
 	return gw.ServeStdio(ctx, caller, label, a.Stdin, a.Stdout)
 }

@@ -16,9 +16,6 @@ import (
 // unsubscribePatience bounds the farewell to a server, which no client waits for.
 const unsubscribePatience = 2 * time.Second
 
-// follow is one client's subscription to one resource.
-type follow struct{ source *source }
-
 // CanFollow returns the error that a subscription to this URI would meet at the gate.
 func (v *View) CanFollow(ctx context.Context, uri string) error {
 	_, err := v.publisher(ctx, uri)
@@ -42,56 +39,50 @@ func (w *Watch) Follow(ctx context.Context, v *View, uri string) error {
 		return err
 	}
 	// An update may come before the answer, so the subscription is noted first.
-	f := &follow{s.source}
-	old := w.swap(uri, f)
+	old := w.swap(uri, s.source)
 	if _, err = s.relay(ctx, "resources/subscribe", uriParams(uri), nil); err != nil {
 		w.swap(uri, old)
 		return err
 	}
-	old.end(uri)
+	unsubscribe(map[string]*source{uri: old})
 	return nil
 }
 
 // Unfollow ends the subscription to uri, if there is one.
-func (w *Watch) Unfollow(uri string) { w.swap(uri, nil).end(uri) }
+func (w *Watch) Unfollow(uri string) { unsubscribe(map[string]*source{uri: w.swap(uri, nil)}) }
 
-func (w *Watch) swap(uri string, f *follow) *follow {
+func (w *Watch) swap(uri string, src *source) *source {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	old := w.follows[uri]
-	if delete(w.follows, uri); f != nil {
-		w.follows[uri] = f
+	if delete(w.follows, uri); src != nil {
+		w.follows[uri] = src
 	}
 	return old
 }
 
-func (f *follow) end(uri string) {
-	if f == nil {
-		return
-	}
+// unsubscribe ends subscriptions at their servers. If that fails, the updates that go on arriving are dropped.
+func unsubscribe(follows map[string]*source) {
 	ctx, cancel := context.WithTimeout(context.Background(), unsubscribePatience)
 	defer cancel()
-	// If this fails, the updates that go on arriving are dropped.
-	_, _ = f.source.upstream.Do(ctx, upstream.Request{Method: "resources/unsubscribe", Params: uriParams(uri)})
+	for uri, src := range follows {
+		if src != nil {
+			_, _ = src.upstream.Do(ctx, upstream.Request{Method: "resources/unsubscribe", Params: uriParams(uri)})
+		}
+	}
 }
 
-func (w *Watch) following() map[string]*follow {
+func (w *Watch) following() map[string]*source {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return maps.Clone(w.follows)
 }
 
-func (w *Watch) unfollowAll() {
-	for uri := range w.following() {
-		w.Unfollow(uri)
-	}
-}
-
 // reroute renews the subscriptions that were made under an earlier policy, and
 // ends those that the current one does not admit.
 func (w *Watch) reroute(ctx context.Context) {
-	for uri, f := range w.following() {
-		if w.view.table.serverOf(f.source) == nil && errorCode(w.Follow(ctx, w.view.fork(), uri)) != 0 {
+	for uri, src := range w.following() {
+		if w.view.table.serverOf(src) == nil && errorCode(w.Follow(ctx, w.view.fork(), uri)) != 0 {
 			w.Unfollow(uri)
 		}
 	}
@@ -101,9 +92,9 @@ func (w *Watch) reroute(ctx context.Context) {
 // one of which it is a part. Sessions are shared, so it may be another client's.
 func (w *Watch) followed(src *source, update jsontext.Value) string {
 	updated := rawjson.Split(update).Text("uri")
-	for uri, f := range w.follows {
+	for uri, publisher := range w.follows {
 		rest, within := strings.CutPrefix(updated, uri)
-		if f.source == src && within && (rest == "" || strings.HasSuffix(uri, "/") || strings.ContainsAny(rest[:1], "/?#")) {
+		if publisher == src && within && (rest == "" || strings.HasSuffix(uri, "/") || strings.ContainsAny(rest[:1], "/?#")) {
 			return updated
 		}
 	}

@@ -27,8 +27,7 @@ func admitsURI(opening policy.Opening, uri string) bool {
 	// pass for "*.md". A mark that cannot be doubled is the pattern's own.
 	for _, mark := range []string{"#", "?"} {
 		before, after, found := strings.Cut(uri, mark)
-		expression := strings.HasSuffix(before, "{") // of a template, as in {?page}
-		if found && !expression && opening.Admits(before+mark+mark+after) && !opening.Admits(before) {
+		if found && opening.Admits(before+mark+mark+after) && !opening.Admits(before) {
 			return false
 		}
 	}

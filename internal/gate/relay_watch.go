@@ -36,10 +36,12 @@ type Watch struct {
 	told     *table // what the client is taken to know
 	attached map[*source]func()
 	digests  map[shelfOf][sha256.Size]byte
+	retried  time.Time // the last try of the servers that are down
+	pause    time.Duration
 
 	mu      sync.Mutex
 	news    map[news]bool
-	follows map[string]*follow // by URI
+	follows map[string]*source // by URI
 }
 
 // news is a notification from a server that has yet to be weighed.
@@ -58,7 +60,7 @@ func (v *View) Watch(ctx context.Context, notify func(method string, params json
 		notify: notify, wake: make(chan struct{}, 1),
 		view: v.fork(), reloaded: v.gate.Reloaded(), told: v.table,
 		attached: map[*source]func(){}, digests: map[shelfOf][sha256.Size]byte{},
-		news: map[news]bool{}, follows: map[string]*follow{},
+		news: map[news]bool{}, follows: map[string]*source{},
 	}
 	starting, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
@@ -86,35 +88,47 @@ func (w *Watch) Features(ctx context.Context) Features { return w.view.Features(
 func (w *Watch) Run(ctx context.Context) {
 	glance := time.NewTicker(glancePeriod)
 	defer glance.Stop()
-	var heard map[news]bool
-	for pause, due := glancePeriod, time.Now(); ctx.Err() == nil; {
-		w.report(ctx, heard)
+	for w.report(ctx, nil); ; {
 		select {
 		case <-ctx.Done():
+			return
 		case <-w.reloaded:
 			w.reloaded = w.view.gate.Reloaded()
 		case <-w.wake:
 		case <-glance.C:
-			if !slices.ContainsFunc(w.view.table.servers, (*Server).isDown) {
-				pause = glancePeriod
-			} else if time.Now().After(due) {
-				pause = min(2*pause, longestRetry)
-				due = time.Now().Add(pause)
-				break
+			if !w.retryIsDue() {
+				w.glance(ctx)
+				continue
 			}
-			// Another request may have found a server down, or back.
-			if latest, err := w.view.gate.Mount(w.view.caller, *w.view.mount); err == nil && len(latest.table.servers) > 0 {
-				w.view.table = latest.table
-			}
-			heard = nil
-			continue
 		}
-		heard = w.takeNews()
+		heard := w.takeNews()
 		w.load(ctx)
+		w.report(ctx, heard)
 	}
 }
 
+// retryIsDue reports whether a server is down and has been left alone for long enough.
+func (w *Watch) retryIsDue() bool {
+	if !slices.ContainsFunc(w.view.table.servers, (*Server).isDown) {
+		w.pause = 0
+		return false
+	}
+	if time.Since(w.retried) < w.pause {
+		return false
+	}
+	w.pause, w.retried = min(w.pause+glancePeriod, longestRetry), time.Now()
+	return true
+}
+
 func (s *Server) isDown() bool { return s.Err != nil && s.source != nil && s.source.failing.Load() }
+
+// glance takes over, with no I/O, what another request has found: a server down, or back.
+func (w *Watch) glance(ctx context.Context) {
+	if latest, err := w.view.gate.Mount(w.view.caller, *w.view.mount); err == nil && len(latest.table.servers) > 0 {
+		w.view.table = latest.table
+		w.report(ctx, nil)
+	}
+}
 
 // load brings the view up to date, and listens to its servers and to no others.
 func (w *Watch) load(ctx context.Context) {
@@ -207,7 +221,9 @@ func (w *Watch) shelvesChanged(ctx context.Context, notification string, before 
 	for _, s := range now.servers {
 		spoke := heard[news{source: s.source, method: notification}]
 		if old := before.serverOf(s.source); spoke || old == nil || (old.Err == nil) != (s.Err == nil) {
-			changed = w.shelfChanged(ctx, s, notification) || spoke && w.digests[shelfOf{s.Label, notification}] == passesAll() || changed
+			differs := w.shelfChanged(ctx, s, notification)
+			unfiltered := w.digests[shelfOf{s.Label, notification}] == passesAll()
+			changed = changed || differs || spoke && unfiltered
 		}
 	}
 	for key := range w.digests {
@@ -256,7 +272,7 @@ func (s *Server) digest(ctx context.Context, shelves []shelf) [sha256.Size]byte 
 
 // Close ends the subscriptions and lets go of the servers. Run must have returned.
 func (w *Watch) Close() {
-	w.unfollowAll()
+	unsubscribe(w.following())
 	for _, stop := range w.attached {
 		stop()
 	}

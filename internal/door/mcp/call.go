@@ -66,5 +66,9 @@ func (d *Door) relay(ctx context.Context, r *request, member string, do operatio
 		run = d.runModern
 	}
 	result, err := run(ctx, r, do, call)
+	// Servers pass on as their own the refusal of a question, as if they did not know the method.
+	if e, ok := errors.AsType[*mcpwire.Error](err); ok && e.Code == mcpwire.CodeMethodNotFound {
+		return nil, failure("the server failed: %v; it may have had a question that this client cannot answer", e)
+	}
 	return result, fromServer(err)
 }
