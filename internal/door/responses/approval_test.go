@@ -14,7 +14,7 @@ import (
 var asking = entry(`"require_approval":"always"`)
 
 // eager makes its calls until it has had results.
-func eager(t *testing.T, calls modeltest.Turn) *modeltest.Server {
+func eager(t testing.TB, calls modeltest.Turn) *modeltest.Server {
 	return modeltest.NewFunc(t, func(r *modeltest.Request) modeltest.Turn {
 		if len(r.Texts("result")) > 0 {
 			return modeltest.Say("done")

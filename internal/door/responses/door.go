@@ -89,7 +89,7 @@ func (x *exchange) create() error {
 
 	relay := x.replyAtEnd
 	if req.Stream {
-		s := &stream{flavour: x.flavour, source: &eventSource{w: x.w, keepAlive: keepAliveInterval}}
+		s := &stream{flavour: x.flavour, source: &eventSource{w: x.w}}
 		defer s.source.close()
 		relay = s.relay
 	}

@@ -19,7 +19,7 @@ func TestAFailureInMidStreamClosesOpenItemsAndEndsOnce(t *testing.T) {
 			contains(t, response.text("error.message"), "the engine stalled")
 			equal(t, "the tokens of the turn that ended", response.at("usage.total_tokens").json(), "15")
 			equal(t, "text", column(response.items("message"), "content.0.text"), "Ada is")
-			if provider == "openai-compatible" { // the others close the message before they fail
+			if provider == "openai-compatible" { // in the other dialects, the script ends its message first
 				equal(t, "the message", column(response.items("message"), "status"), "incomplete")
 			}
 			refused(t, r.get("/responses/"+response.text("id")), http.StatusNotFound, "")

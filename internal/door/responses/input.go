@@ -25,18 +25,23 @@ func (r *request) readInput(v value) {
 		r.Items = []convo.Item{convo.Say(convo.User, v.text())}
 	} else if v.is('[', "a string or an array of items") {
 		for element := range v.elements() {
-			r.Items = append(r.Items, r.readItem(element.required().object()))
+			o := element.required().object()
+			if kind := o.get("type").text(); kind == "item_reference" || kind == "" && isBareID(o) {
+				r.readReference(o.get("id"))
+			} else {
+				r.Items = append(r.Items, r.readItem(kind, o))
+			}
 		}
 	}
 }
 
+func isBareID(o object) bool {
+	return o.get("role").absent() && o.get("content").absent() && !o.get("id").absent()
+}
+
 // readItem passes over members that it does not know, since SDKs add their own
 // to the items that they replay. Only a hosted tool's record is forwarded as written.
-func (r *request) readItem(o object) convo.Item {
-	kind := o.get("type").text()
-	if kind == "" && o.get("role").absent() && o.get("content").absent() && !o.get("id").absent() {
-		kind = "item_reference"
-	}
+func (r *request) readItem(kind string, o object) convo.Item {
 	switch kind {
 	case "message", "":
 		return readMessage(o)
@@ -63,8 +68,6 @@ func (r *request) readItem(o object) convo.Item {
 			Approve:  o.get("approve").required().isTrue(),
 			Reason:   o.get("reason").text(),
 		}}
-	case "item_reference":
-		return r.readReference(o.get("id"))
 	}
 	if !isHostedRecord(kind, o.raw) {
 		o.get("type").refuse("items of type %q are not supported%s", text.Prefix(kind, maxQuoted), text.DidYouMean(kind, itemTypes))
@@ -77,19 +80,20 @@ func isHostedRecord(kind string, raw jsontext.Value) bool {
 	return strings.HasSuffix(kind, "_call") && !strings.HasPrefix(kind, "mcp") && !bringsTools(raw)
 }
 
-func (r *request) readReference(id value) convo.Item {
-	it, err := r.stored(id.word())
-	switch {
-	case it != nil:
-		copied := *it
-		copied.ID = "" // it may be referred to twice
-		return copied
-	case err != nil && !id.failed():
-		*id.err = err
-	default:
-		id.refuse(`no stored item has this id; send the item itself, as SDKs do when "store" is false`)
+// readReference adds a stored item, but only once: a few bytes must not stand for any number of large results.
+func (r *request) readReference(v value) {
+	id := v.word()
+	if r.referred[id] || v.failed() {
+		return
 	}
-	return convo.Item{}
+	switch it, err := r.stored(id); {
+	case err != nil:
+		*v.err = err
+	case it == nil:
+		v.refuse(`no stored item has this id; send the item itself, as SDKs do when "store" is false`)
+	default:
+		r.Items, r.referred[id] = append(r.Items, *it), true
+	}
 }
 
 func readMessage(o object) convo.Item {

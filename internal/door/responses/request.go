@@ -16,6 +16,7 @@ type request struct {
 	loop.Request
 	flavour  *flavour
 	stored   func(id string) (*convo.Item, error) // nil if there is no such item
+	referred map[string]bool
 	warnings []string
 	tools    []jsontext.Value // as a response may repeat them
 }
@@ -25,7 +26,7 @@ func decodeRequest(body []byte, f *flavour, stored func(id string) (*convo.Item,
 	if err != nil {
 		return nil, err
 	}
-	r := &request{flavour: f, stored: stored}
+	r := &request{flavour: f, stored: stored, referred: map[string]bool{}}
 	r.Store, r.List, r.CanAsk, r.InheritInstructions = true, f.listsTools, f.asksUnlessWaived, f.inheritInstructions
 
 	root.only(fieldNames()...).get("model").word()

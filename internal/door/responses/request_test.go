@@ -153,7 +153,7 @@ func TestEverySpellingOfTheListConstrains(t *testing.T) {
 func offered(r *modeltest.Request) string {
 	names := append(r.ToolNames(), r.Hosted...)
 	for i, name := range names {
-		names[i] = strings.TrimLeft(strings.TrimPrefix(name, "crm"), "_")
+		names[i] = strings.TrimPrefix(name, "crm__")
 	}
 	return strings.Join(names, " ")
 }
@@ -166,7 +166,7 @@ func TestANameThatTheOperatorHidesIsAsOneThatDoesNotExist(t *testing.T) {
 			`"tools":[` + crm + `],"tool_choice":{"type":"mcp","server_label":"crm","name":"NAME"}`,
 		} {
 			seen := func(name string) string {
-				r := newRig(t, prefix, "    denied_tools: [delete_contact]", modeltest.New(t, modeltest.Call("crm___"+name, "{}"), modeltest.Say("ok")))
+				r := newRig(t, prefix, "    denied_tools: [delete_contact]", modeltest.New(t, modeltest.Call("crm__"+name, "{}"), modeltest.Say("ok")))
 				reply := r.post(strings.ReplaceAll(members, "NAME", name))
 				equal(t, "calls", len(r.server.Calls()), 0)
 				return strings.ReplaceAll(normalised(fmt.Sprint(reply.Status, reply.Header["Tamis-Warning"], reply.Header["Tamis-Finding"], reply.Body)), name, "NAME")
@@ -217,7 +217,7 @@ func TestToolChoiceInEveryForm(t *testing.T) {
 	} {
 		response := r.ask(`"tools":[%s,%s,{"type":"web_search"},{"type":"tool_search"}],"tool_choice":%s`, crm, weather, choice)
 		got := r.model.Last()
-		equal(t, choice, [2]string{cmp.Or(strings.TrimLeft(strings.TrimPrefix(got.Choice, "crm"), "_"), "auto"), offered(got)}, want)
+		equal(t, choice, [2]string{cmp.Or(strings.TrimPrefix(got.Choice, "crm__"), "auto"), offered(got)}, want)
 		equal(t, "echoed", response.at("tool_choice").json(), parse(t, choice).json())
 	}
 }

@@ -27,10 +27,9 @@ func write(w http.ResponseWriter, data []byte) error {
 	return nil
 }
 
-// eventSource sends server-sent events, and a comment whenever they pause for keepAlive.
+// eventSource sends server-sent events, and a comment whenever they pause.
 type eventSource struct {
-	w         http.ResponseWriter
-	keepAlive time.Duration
+	w http.ResponseWriter
 
 	mu     sync.Mutex
 	idle   *time.Timer // nil until the first send
@@ -48,11 +47,11 @@ func (e *eventSource) send(events []byte) error {
 		header["Content-Type"] = []string{"text/event-stream; charset=utf-8"}
 		header["Cache-Control"] = []string{"no-cache"}
 		header["X-Accel-Buffering"] = []string{"no"} // for nginx
-		e.idle = time.AfterFunc(e.keepAlive, func() {
+		e.idle = time.AfterFunc(keepAliveInterval, func() {
 			_ = e.send([]byte(": keep-alive\n\n")) // a failed write cancels the request's context
 		})
 	}
-	defer e.idle.Reset(e.keepAlive)
+	defer e.idle.Reset(keepAliveInterval)
 	if err := write(e.w, events); err != nil {
 		return err
 	}

@@ -57,7 +57,10 @@ func TestTranscripts(t *testing.T) {
 	eachBackend(t, func(t *testing.T, r *rig, provider string) {
 		reply := r.post(fmt.Sprintf(`"model":%q, "input":[%s], "stream":true,%s`, provider, question, errandTools))
 		next := r.post(fmt.Sprintf(`"model":%q, "input":[%s], "previous_response_id":%q,%s`, provider, forecast, r.read(reply).text("id"), errandTools))
-		got := normalised(fmt.Sprintf("-- the stream --\n%s-- the next response --\n%s\n\n-- what the model last got --\n%s\n", reply.Body, next.Body, r.model.Last().Body))
+		got := normalised(fmt.Sprintf("-- the stream --\n%s-- the next response --\n%s\n\n-- what the model last got --\n", reply.Body, next.Body))
+		for _, step := range r.model.Last().Steps {
+			got += strings.Join(strings.Fields(step.Kind+" "+step.CallID+" "+step.Name+" "+step.Text), " ") + "\n"
+		}
 
 		path := filepath.Join("testdata", strings.ReplaceAll(strings.TrimPrefix(t.Name(), "TestTranscripts/"), "/", "-on-")+".txt")
 		if *update {
@@ -96,7 +99,7 @@ func TestEveryWayOfContinuingTellsTheModelTheSame(t *testing.T) {
 		first := r.ask(`"model":%q, "input":[%s], "stream":true,%s`, provider, question, errandTools)
 		var references string
 		for _, it := range first.at("output").list() {
-			references += fmt.Sprintf(`{"type":"item_reference","id":%q},`, it.text("id"))
+			references += fmt.Sprintf(`{"type":"item_reference","id":%q},{"id":%[1]q},`, it.text("id"))
 		}
 		for way, members := range map[string]string{
 			"stored":     fmt.Sprintf(`"previous_response_id":%q, "input":[%s]`, first.text("id"), forecast),
@@ -203,4 +206,19 @@ func TestHostedCallsCitationsAndPhasesComeBackAndGoInAgain(t *testing.T) {
 		equal(t, "replayed", r.model.Last().Kinds(), "user web_search_call assistant user")
 		contains(t, r.model.Last().Body, `"phase":"final_answer"`)
 	})
+}
+
+// BenchmarkRequest is two model turns and one call, stored. The client, the model
+// and the server share its process, so a profile is needed to tell the gateway's part.
+func BenchmarkRequest(b *testing.B) {
+	for _, stream := range []bool{false, true} {
+		b.Run(fmt.Sprint("stream=", stream), func(b *testing.B) {
+			r := newRig(b, xai, "", eager(b, modeltest.Call("get_contact", `{"id":7}`)))
+			for b.Loop() {
+				if reply := r.post(fmt.Sprintf(`"stream":%v,%s`, stream, errandTools)); !strings.Contains(reply.Body, `"mcp_calls":1`) {
+					b.Fatal(reply.Body)
+				}
+			}
+		})
+	}
 }
