@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/tamis-mcp/tamis/internal/fault"
+	"github.com/tamis-mcp/tamis/internal/netguard"
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
 
@@ -59,4 +60,13 @@ func Status(kind fault.Kind) int {
 	default:
 		return http.StatusInternalServerError
 	}
+}
+
+// RedactURL returns what a response may repeat of a server's URL: its origin.
+func RedactURL(raw string) string {
+	u, err := netguard.ParseURL(raw)
+	if err != nil {
+		return "" // absent, or about to be refused by the gate
+	}
+	return netguard.Origin(u) + "/<redacted>"
 }

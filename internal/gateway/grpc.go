@@ -1,5 +1,9 @@
 package gateway
 
-import "net/http"
+import (
+	"net/http"
 
-func (g *Gateway) routeGRPC(*http.ServeMux) {}
+	"github.com/tamis-mcp/tamis/internal/door/xaigrpc"
+)
+
+func (g *Gateway) routeGRPC(mux *http.ServeMux) { xaigrpc.Mount(mux, g.Loop, g.admit) }
