@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 	"github.com/tamis-mcp/tamis/internal/testing/modeltest"
 )
 
@@ -141,4 +142,13 @@ func TestWhichCallsWaitForApproval(t *testing.T) {
 			contains(t, response.items("mcp_call")[1].text("error"), "approval")
 		}
 	}
+}
+
+func TestOneEntryThatAsksLeavesTheOthersToTheOperator(t *testing.T) {
+	other := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("ping")})
+	r := newRig(t, xai, fmt.Sprintf("    require_approval: [delete_contact]\n  other: {server_url: %q}", other.URL),
+		eager(t, modeltest.Call("get_contact", "{}").And("delete_contact", "{}").And("ping", "{}")))
+	response := r.ask(`"tools":[{"type":"mcp","server_label":"crm"},{"type":"mcp","server_label":"other","require_approval":"always"}]`)
+	equal(t, "asked", column(response.items("mcp_approval_request"), "name"), "delete_contact ping")
+	equal(t, "ran", append(r.server.Called(), other.Called()...), []string{"get_contact"})
 }

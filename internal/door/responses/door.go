@@ -3,7 +3,6 @@
 package responses
 
 import (
-	"fmt"
 	"maps"
 	"mime"
 	"net/http"
@@ -95,8 +94,7 @@ func (x *exchange) create() error {
 	}
 	for event := range events {
 		if event.Kind == convo.Started {
-			addNotes(x.w.Header(), "Tamis-Warning", slices.Concat(req.warnings, event.Response.Warnings))
-			addNotes(x.w.Header(), "Tamis-Finding", event.Response.Findings)
+			door.AddNotes(x.w.Header(), slices.Concat(req.warnings, event.Response.Warnings), event.Response.Findings)
 		}
 		if !relay(event) {
 			break // the client has gone, and leaving the range ends the run
@@ -138,21 +136,4 @@ func (x *exchange) reply(status int, body buffer) {
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	x.w.WriteHeader(status)
 	_ = write(x.w, body) // nobody is left to tell
-}
-
-// maxNoteBytes keeps the notes under one header within what proxies and SDKs read.
-const maxNoteBytes = 1500
-
-// addNotes adds one header value for each note, in printable ASCII.
-func addNotes(header http.Header, name string, notes []string) {
-	room := maxNoteBytes
-	for i, note := range notes {
-		quoted := strconv.QuoteToASCII(text.Line(note, maxNoteBytes/5))
-		note = strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
-		if room -= len(name) + len(note); room < 0 {
-			header.Add(name, fmt.Sprintf("%d more, not shown", len(notes)-i))
-			return
-		}
-		header.Add(name, note)
-	}
 }

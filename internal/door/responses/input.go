@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
@@ -25,18 +26,22 @@ func (r *request) readInput(v value) {
 		r.Items = []convo.Item{convo.Say(convo.User, v.text())}
 	} else if v.is('[', "a string or an array of items") {
 		for element := range v.elements() {
-			o := element.required().object()
-			if kind := o.get("type").text(); kind == "item_reference" || kind == "" && isBareID(o) {
-				r.readReference(o.get("id"))
-			} else {
-				r.Items = append(r.Items, r.readItem(kind, o))
-			}
+			r.addItem(element.required().object())
 		}
 	}
 }
 
-func isBareID(o object) bool {
-	return o.get("role").absent() && o.get("content").absent() && !o.get("id").absent()
+func (r *request) addItem(o object) {
+	kind := o.get("type").text()
+	if kind == "item_reference" || kind == "" && o.get("role").absent() && o.get("content").absent() && !o.get("id").absent() {
+		r.readReference(o.get("id"))
+		return
+	}
+	it := r.readItem(kind, o)
+	if it.Call != nil {
+		unseal(o.get("encrypted_content"), convo.FunctionCall, &it)
+	}
+	r.Items = append(r.Items, it)
 }
 
 // readItem passes over members that it does not know, since SDKs add their own
@@ -76,8 +81,9 @@ func (r *request) readItem(kind string, o object) convo.Item {
 }
 
 // isHostedRecord reports whether an item only records a hosted tool's call.
+// No backend takes a separate output, so one is refused rather than lost.
 func isHostedRecord(kind string, raw jsontext.Value) bool {
-	return strings.HasSuffix(kind, "_call") && !strings.HasPrefix(kind, "mcp") && !bringsTools(raw)
+	return door.IsHostedRecord(kind, raw) && !strings.HasSuffix(kind, "_output")
 }
 
 // readReference adds a stored item, but only once: a few bytes must not stand for any number of large results.

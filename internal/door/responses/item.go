@@ -71,6 +71,9 @@ func (b buffer) item(it item) buffer {
 	case convo.ToolListing:
 		b = b.listing(it)
 	}
+	if isSignedCall(it.Item) && it.status != inProgress {
+		b = b.sealed(it.Item)
+	}
 	return b.raw(`}`)
 }
 
@@ -172,7 +175,7 @@ func (b buffer) reasoning(it item) buffer {
 		return b.summary("")
 	}
 	if b = b.summary(it.Text()); it.Raw != nil {
-		b = b.raw(`,"encrypted_content":`).sealed(it.Item)
+		b = b.sealed(it.Item)
 	}
 	return b
 }

@@ -98,6 +98,7 @@ func TestBadInputNamesItsFieldAndRunsNothing(t *testing.T) {
 		{`"input":[{"type":"mesage"}]`, "input[0].type", `"message"`},
 		{`"input":[{"type":"additional_tools","tools":[` + crm + `]}]`, "input[0].type", "not supported"},
 		{`"input":[{"type":"web_search_call","tools":[` + crm + `]}]`, "input[0].type", "not supported"},
+		{`"input":[{"type":"custom_tool_call_output","output":"x"}]`, "input[0].type", "not supported"},
 		{`"input":[{"type":"function_call_output","output":"x"}]`, "input[0].call_id", "required"},
 		{`"input":[{"type":"function_call_output","call_id":"c","output":"x"}]`, "input", "answers no call"},
 		{`"input":[{"type":"mcp_approval_response","approval_request_id":"mcpr_1"}]`, "input[0].approve", "required"},

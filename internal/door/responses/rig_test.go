@@ -57,6 +57,7 @@ func newRig(t testing.TB, prefix, yaml string, model *modeltest.Server) *rig {
   xai: {provider: xai, base_url: %[1]q, api_key: k, hosted_tools: [web_search]}
   openai: {provider: openai, base_url: %[1]q, api_key: k}
   openai-compatible: {provider: openai-compatible, base_url: %[1]q, quirks: {replay_reasoning: true}}
+  gemini: {provider: gemini, base_url: %[1]q, api_key: k}
   anthropic: {provider: anthropic, base_url: %[1]q, api_key: k}
 servers:
   crm:

@@ -107,7 +107,7 @@ func TestEveryRouteAdmitsItsCaller(t *testing.T) {
 
 func TestModelsAreThoseOfTheCaller(t *testing.T) {
 	r := newRig(t, xai, profiles, modeltest.New(t))
-	equal(t, "all", len(r.read(r.get("/models", as("ada")...)).at("data").list()), 4)
+	equal(t, "all", len(r.read(r.get("/models", as("ada")...)).at("data").list()), 5)
 	equal(t, "one", column(r.read(r.get("/models", as("bob")...)).at("data").list(), "id"), "xai")
 	equal(t, "by id", r.read(r.get("/models/anthropic", as("ada")...)).text("object"), "model")
 	refused(t, r.get("/models/anthropic", as("bob")...), http.StatusNotFound, "model")

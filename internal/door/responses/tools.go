@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/loop"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
@@ -70,34 +71,12 @@ func checkCallers(v value) {
 func (r *request) readHosted(kind string, entry object) jsontext.Value {
 	if strings.EqualFold(strings.TrimSpace(kind), "mcp") {
 		entry.get("type").refuse(`must be written "mcp"`)
-	} else if bringsTools(entry.raw) {
+	} else if door.BringsTools(entry.raw) {
 		entry.refuse(`holds an MCP server or other tools, which the provider would call unchecked; give each its own entry, a server's with "type":"mcp"`)
 	}
 	r.Hosted = append(r.Hosted, convo.Hosted{Type: kind, Raw: entry.raw})
 	// Nested settings, such as a container's, can hold credentials.
 	return slices.DeleteFunc(entry.members, func(m rawjson.Member) bool { return bytes.ContainsRune(m.Value, '{') }).Encode()
-}
-
-// bringsTools reports whether JSON that a provider would get as it stands
-// declares, at any depth, an MCP server or a list of tools.
-func bringsTools(raw jsontext.Value) bool {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(raw), rawjson.Lenient)
-	var name string
-	for token, err := dec.ReadToken(); err == nil; token, err = dec.ReadToken() {
-		if token.Kind() != '"' {
-			continue
-		}
-		word := strings.ToLower(token.String())
-		if parent, read := dec.StackIndex(dec.StackDepth()); parent == '{' && read%2 == 1 {
-			name = word
-		} else if name == "type" && word == "mcp" {
-			return true
-		}
-		if slices.Contains([]string{"tools", "mcp_servers", "server_url", "connector_id", "tunnel_id"}, name) {
-			return true
-		}
-	}
-	return false
 }
 
 func (r *request) readChoice(v value) {

@@ -148,6 +148,19 @@ func TestSignedReasoningReachesOnlyItsOwnProvider(t *testing.T) {
 	}
 }
 
+func TestSignedCallsKeepTheirSignatureThroughAReplay(t *testing.T) {
+	call := func(id, name string) string {
+		return fmt.Sprintf(`{"id":%q,"type":"function","function":{"name":%q,"arguments":"{}"},"extra_content":{"google":{"thought_signature":"signed:%[1]s"}}}`, id, name)
+	}
+	raw := `{"choices":[{"finish_reason":"tool_calls","message":{"tool_calls":[` + call("call_1", "crm__get_contact") + "," + call("call_2", "weather") + `]}}]}`
+	r := newRig(t, xai, "", modeltest.New(t, modeltest.Turn{Raw: raw}, modeltest.Say("ok")))
+	first := r.ask(`"model":"gemini","store":false,%s`, errandTools)
+	for reader, want := range map[string]int{"gemini": 2, "openai-compatible": 0, "xai": 0} {
+		r.ask(`"model":%q, "input":[%s,%s,%s],%s`, reader, question, first.output(), forecast, errandTools)
+		equal(t, "signatures sent to "+reader, strings.Count(r.model.Last().Body, "signed:call_"), want)
+	}
+}
+
 func TestEachFlavourShowsOutcomesItsOwnWay(t *testing.T) {
 	want := map[string][]string{
 		xai: {

@@ -190,7 +190,8 @@ func (v value) elements() iter.Seq[value] {
 				return
 			}
 			raw, _ := dec.ReadValue()
-			if !yield(value{raw: raw, err: v.err, parent: &v, index: i}) {
+			end := int(dec.InputOffset())
+			if !yield(value{raw: v.raw[end-len(raw) : end : end], err: v.err, parent: &v, index: i}) {
 				return
 			}
 		}
