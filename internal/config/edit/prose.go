@@ -1,0 +1,80 @@
+package edit
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tamis-mcp/tamis/internal/config/source"
+	"github.com/tamis-mcp/tamis/internal/config/syntax"
+	"github.com/tamis-mcp/tamis/internal/rawjson"
+	"github.com/tamis-mcp/tamis/internal/text"
+)
+
+// foldWidth is the column at which a folded block is wrapped.
+const foldWidth = 100
+
+// prose is a text value.
+type prose string
+
+func (p prose) node() *syntax.Node { return &syntax.Node{Kind: syntax.String, Text: string(p)} }
+
+func (p prose) inline(src *source.File) []string {
+	if src.Language == syntax.JSON || !p.isBare() {
+		return []string{quoted(string(p))}
+	}
+	return []string{string(p), quoted(string(p))}
+}
+
+// isBare reports whether p can be written without escapes.
+func (p prose) isBare() bool {
+	return !strings.ContainsFunc(string(p), func(r rune) bool { return r < ' ' || text.IsInvisible(r) })
+}
+
+func (p prose) rewrite(src *source.File, old *syntax.Node) string {
+	s, _ := src.Value(old)
+	switch {
+	case s.Style == `"`:
+		return apply(src, patch{s.Whole.Start, s.Whole.End, quoted(string(p))})
+	case !p.isBare():
+	case s.Style == `'`:
+		return apply(src, patch{s.Whole.Start, s.Whole.End, `'` + strings.ReplaceAll(string(p), `'`, `''`) + `'`})
+	case s.Style == "|":
+		return apply(src, patch{s.Content.Start, s.Content.End, string(p)})
+	case s.Style == ">":
+		return apply(src, patch{s.Content.Start, s.Content.End, p.folded(indent(src, s.Content.Start))})
+	}
+	return ""
+}
+
+func (p prose) folded(margin string) string {
+	var b strings.Builder
+	column := len(margin)
+	for i, word := range strings.Split(string(p), " ") {
+		switch width := utf8.RuneCountInString(word); {
+		case i == 0:
+			column += width
+		case column+1+width > foldWidth:
+			b.WriteString("\n" + margin)
+			column = len(margin) + width
+		default:
+			b.WriteByte(' ')
+			column += 1 + width
+		}
+		b.WriteString(word)
+	}
+	return b.String()
+}
+
+// quoted returns s between double quotes, as both YAML and JSON read them.
+func quoted(s string) string {
+	var b strings.Builder
+	for _, r := range string(rawjson.Quote(s)) {
+		if r <= 0xffff && (text.IsInvisible(r) || r > utf8.RuneError) { // YAML refuses these bare
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
