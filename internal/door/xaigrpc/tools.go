@@ -116,6 +116,9 @@ func (r *request) readChoice() {
 // split reads "label.tool", in which both may hold dots. A name under none of
 // the request's labels is that of a server without one, or of one no longer listed.
 func (r *request) split(name string) (label, tool string) {
+	if strings.HasPrefix(name, gate.OwnLabel+".") {
+		label = gate.OwnLabel
+	}
 	for _, s := range r.Servers {
 		if len(s.Label) > len(label) && strings.HasPrefix(name, s.Label+".") {
 			label = s.Label
