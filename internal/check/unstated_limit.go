@@ -16,7 +16,7 @@ func unstatedLimit() Check {
 			if p.grant.Description != "" && p.isNarrow() && !p.read().Vague() && !p.read().StatesLimit() {
 				p.report(Finding{
 					Setting: p.describedAt(),
-					Message: fmt.Sprintf("%d of the server's %d tools are allowed, and the description does not say what it will not do",
+					Message: fmt.Sprintf("the model gets %d of the server's %d tools, and the description does not say what it will not do",
 						len(p.grant.Tools), len(p.grant.Catalog.Tools)),
 					Hint: "state the limit, so that the model does not try",
 				})

@@ -14,9 +14,6 @@ import (
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
-// parallelListings bounds the servers, and so the child processes, that start at once.
-const parallelListings = 16
-
 // inspection is what the caller would get of one server, or why that is not known.
 type inspection struct {
 	server *config.Server
@@ -42,7 +39,7 @@ func (a *app) inspect(ctx context.Context, cfg *config.Config, opts gateway.Opti
 	}
 	inspections := make([]inspection, len(labels))
 	var group errgroup.Group
-	group.SetLimit(parallelListings)
+	group.SetLimit(gateway.ParallelListings)
 	for i, label := range labels {
 		group.Go(func() error {
 			grant, err := gw.Gate.Inspect(ctx, caller, gate.Wanted{Label: label})

@@ -15,6 +15,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/audit"
 	"github.com/tamis-mcp/tamis/internal/auth"
 	"github.com/tamis-mcp/tamis/internal/backend"
+	"github.com/tamis-mcp/tamis/internal/check"
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/door/mcp"
 	"github.com/tamis-mcp/tamis/internal/gate"
@@ -84,7 +85,7 @@ func Open(cfg *config.Config, opts Options) (*Gateway, error) {
 	}
 	g.Gate = gate.New(rules, gate.Options{
 		Logger: opts.Logger, Version: Version(), Audit: g.audit, Store: g.store,
-		Tokens: g.tokens, Review: g.review, PreferSaved: opts.PreferSaved, Rehearse: opts.Rehearse,
+		Tokens: g.tokens, Review: g.reviewer(), PreferSaved: opts.PreferSaved, Rehearse: opts.Rehearse,
 	})
 	g.Loop = &loop.Loop{
 		Gate: g.Gate, Store: g.store, Logger: opts.Logger,
@@ -99,7 +100,10 @@ func (g *Gateway) prepare(cfg *config.Config) (gate.Policy, *generation, error) 
 	merged := *cfg
 	merged.AllowURLs = slices.Concat(cfg.AllowURLs, g.opts.AllowURLs)
 	rules := gate.Policy{Config: &merged}
-	var err error
+	err := check.Validate(cfg)
+	if err != nil {
+		return rules, nil, err
+	}
 	if !g.opts.IgnoreLock {
 		if rules.Pins, err = pins(cfg); err != nil {
 			return rules, nil, err
