@@ -33,16 +33,29 @@ func (g *Gate) endpoint(server *config.Server) (upstream.Endpoint, error) {
 		if e.Header, err = credentials(vars.one(server.Authorization), headers); err != nil {
 			return e, &config.Error{At: server.Scope.At, Message: err.Error()}
 		}
-		if g.Tokens != nil && e.Header.Get("Authorization") == "" {
-			if e.Token, err = g.Tokens(server); err != nil {
-				return e, err
-			}
-		}
-		if server.OAuth != nil && e.Token == nil {
+		switch tokens, err := g.tokens(server); {
+		case err != nil:
+			return e, err
+		case tokens != nil:
+			e.Token, e.TokenID, e.Advise = tokens.Token, tokens.ID(), tokens.Advise
+		case server.OAuth != nil:
 			return e, &config.Error{At: server.Scope.At, Message: "oauth needs a state folder in which to keep its tokens"}
 		}
 	}
 	return e, vars.err
+}
+
+func (g *Gate) tokens(server *config.Server) (TokenSource, error) {
+	if g.Tokens == nil {
+		return nil, nil
+	}
+	return g.Tokens(server)
+}
+
+// holdsTokens reports whether a server has OAuth access of its own at this moment.
+func (g *Gate) holdsTokens(server *config.Server) bool {
+	tokens, err := g.tokens(server)
+	return err != nil || tokens != nil && tokens.Held()
 }
 
 func serverURL(server *config.Server) (*url.URL, error) {

@@ -6,6 +6,7 @@ package gate
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,9 +27,18 @@ type Policy struct {
 	Embedder *search.Embedder
 }
 
-// TokenSource returns a server's OAuth access token. After a 401 it is called
-// again with the token that was rejected.
-type TokenSource = func(ctx context.Context, rejected string) (string, error)
+// TokenSource is a server's OAuth access, which may begin and end while the gate runs.
+type TokenSource interface {
+	// Token returns the access token, or "" to go without. After a 401 it is
+	// called again with the token that was rejected.
+	Token(ctx context.Context, rejected string) (string, error)
+	// Advise returns the remedy for a 401 or 403 that stands, or "".
+	Advise(*http.Response) string
+	// Held reports whether the server now has access of its own.
+	Held() bool
+	// ID is equal for sources that can stand in for each other.
+	ID() string
+}
 
 // Options are the parts of a gate that outlive a reload.
 type Options struct {
@@ -37,7 +47,7 @@ type Options struct {
 	Audit   *audit.Log
 	Store   *store.Store // keeps approvals
 
-	// Tokens returns the token source of a configured server, or nil if it has none.
+	// Tokens returns the token source of a configured server, or nil if it can have none.
 	Tokens func(*config.Server) (TokenSource, error)
 	// Review returns the ids of the checks that a grant fails. It is asked once per grant.
 	Review func(label string, grant *policy.Grant) []string

@@ -178,10 +178,11 @@ func (r *rules) configuredSource(profile *config.Profile, server *config.Server,
 	switch e := src.endpoint; {
 	case field == "":
 		return src, nil
-	case e.URL == nil || e.URL.User != nil || len(e.Header) > 0 || e.Token != nil:
+	case e.URL == nil || e.URL.User != nil || len(e.Header) > 0 || r.gate.holdsTokens(server):
 		return nil, w.invalid(field, "server %q is configured with its own access; remove the credentials from the request", w.Label)
 	}
 	endpoint := src.endpoint
+	endpoint.Token, endpoint.TokenID, endpoint.Advise = nil, "", nil // a later sign-in must not replace the request's own
 	endpoint.URL = withoutUser(endpoint.URL)
 	endpoint.URL.User = user
 	return r.requestedSource(seat{profile, server.Label}, server, endpoint, w)

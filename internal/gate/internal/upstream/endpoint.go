@@ -30,6 +30,10 @@ type Endpoint struct {
 	// Token, if set, returns the OAuth bearer token, or "" to go without.
 	// After a 401 it is called again with the token that was rejected.
 	Token func(ctx context.Context, rejected string) (string, error)
+	// TokenID tells one source of tokens from another.
+	TokenID string
+	// Advise, if set, returns the remedy for a 401 or 403 that stands, or "".
+	Advise func(*http.Response) string
 
 	Command string
 	Args    []string
@@ -40,8 +44,7 @@ type Endpoint struct {
 // Key is a digest of all that tells two connections apart.
 type Key [sha256.Size]byte
 
-// Key returns the same key for endpoints that may share a session. Label plays
-// no part, and of Token only whether there is one.
+// Key returns the same key for endpoints that may share a session. Label plays no part.
 func (e Endpoint) Key() Key {
 	data := make([]byte, 0, 512)
 	add := func(fields ...string) {
@@ -50,7 +53,7 @@ func (e Endpoint) Key() Key {
 			data = append(binary.AppendUvarint(data, uint64(len(field))), field...)
 		}
 	}
-	add(e.Partition, e.Transport, strconv.FormatBool(e.Guarded), strconv.FormatBool(e.Token != nil), e.Command, e.Dir)
+	add(e.Partition, e.Transport, strconv.FormatBool(e.Guarded), strconv.FormatBool(e.Token != nil), e.TokenID, e.Command, e.Dir)
 	add(e.Args...)
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
 		add("env", name, e.Env[name])

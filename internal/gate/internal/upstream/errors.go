@@ -55,6 +55,7 @@ type StatusError struct {
 	Status int
 
 	detail     string // from the body, scrubbed
+	advice     string // from the token source
 	retryAfter time.Duration
 }
 
@@ -63,7 +64,9 @@ func (e *StatusError) Error() string {
 	if e.detail != "" && !strings.Contains(message, e.detail) {
 		message += ": " + e.detail
 	}
-	if e.Status == http.StatusUnauthorized {
+	if e.advice != "" {
+		message += "; " + e.advice
+	} else if e.Status == http.StatusUnauthorized {
 		message += "; check the server's authorization"
 	}
 	return message

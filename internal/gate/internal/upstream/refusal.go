@@ -25,6 +25,9 @@ func (s *Server) refusal(resp *http.Response, c *call, inSession bool) error {
 	if m.Error != nil || !hasType(resp, "text/html") {
 		failure.detail = s.secrets.quote(answer.Message)
 	}
+	if s.endpoint.Advise != nil && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden) {
+		failure.advice = s.endpoint.Advise(resp)
+	}
 	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16); err == nil {
 		failure.retryAfter = time.Duration(seconds) * time.Second
 	}

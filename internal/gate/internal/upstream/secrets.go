@@ -43,7 +43,7 @@ func (s *secrets) addToken(token string) {
 func (s *secrets) scrub(message string) string {
 	s.mu.Lock()
 	if s.replacer == nil {
-		s.replacer = newRedactor(append(secretsOf(s.endpoint), s.tokens...))
+		s.replacer = newRedactor(append(secretsOf(s.endpoint), s.tokens...), s.endpoint.Label)
 	}
 	replacer := s.replacer
 	s.mu.Unlock()
@@ -103,12 +103,13 @@ func secretsOf(e *Endpoint) []string {
 
 // newRedactor hides values, their parts (the token of "Bearer token" or
 // "--key=token", the password of a database URL) and their usual escapes.
-func newRedactor(values []string) *strings.Replacer {
+// The label is no secret, even where the URL's path repeats it.
+func newRedactor(values []string, label string) *strings.Replacer {
 	var forms []string
 	for _, value := range values {
 		parts := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" \t\r\n/=&?:@;,\"'", r) })
 		for _, part := range append(parts, value) {
-			if len(part) >= shortestSecret && part != "Bearer" {
+			if len(part) >= shortestSecret && part != "Bearer" && part != label {
 				quoted := rawjson.Quote(part)
 				forms = append(forms, part, url.QueryEscape(part), string(quoted[1:len(quoted)-1]))
 			}
