@@ -43,11 +43,8 @@ func (v *View) Features(ctx context.Context) Features {
 
 func (s *Server) features(ctx context.Context) Features {
 	grant := s.relayGrant()
-	if grant == nil {
-		return Features{}
-	}
 	f := Features{Prompts: !grant.Prompts.IsClosed(), Resources: !grant.Resources.IsClosed(), Subscriptions: true, Completions: true}
-	if s.Err == nil {
+	if s.Err == nil && (f.Prompts || f.Resources) {
 		if info, err := s.source.upstream.Info(ctx); err == nil {
 			offers := func(name string) bool { return !rawjson.Absent(info.Capabilities.Get(name)) }
 			f.Prompts = f.Prompts && offers("prompts")
@@ -63,20 +60,22 @@ func (s *Server) features(ctx context.Context) Features {
 }
 
 // relayGrant returns the grant whose openings apply to the server, even while it
-// is down. It is nil if nothing may be relayed to it.
+// cannot be listed.
 func (s *Server) relayGrant() *policy.Grant {
 	switch src := s.source; {
 	case src == nil || src.upstream == nil || src.rules.gate.Rehearse != nil:
-		return nil
+		return toolless(new(policy.Scope)) // which allows nothing
 	case s.offer != nil:
 		return s.offer.grant
-	case !src.failing.Load(): // closed by a slip
-		return nil
 	case src.profile != nil:
-		return policy.Everything(new(catalog.Catalog)).Narrow(&src.config.Scope).Narrow(src.profile.Servers[s.Label])
+		return toolless(&src.config.Scope).Narrow(src.profile.Servers[s.Label])
 	default:
-		return policy.Everything(new(catalog.Catalog)).Narrow(&src.config.Scope)
+		return toolless(&src.config.Scope)
 	}
+}
+
+func toolless(scope *policy.Scope) *policy.Grant {
+	return policy.Everything(new(catalog.Catalog)).Narrow(scope)
 }
 
 // shelf is one of the lists that a server may have beside its tools.
@@ -94,14 +93,10 @@ func templateShelf() shelf {
 
 // admits reports whether the server's scopes let the entry with this key through.
 func (sh shelf) admits(s *Server, key string) bool {
-	switch grant := s.relayGrant(); {
-	case grant == nil:
-		return false
-	case sh == promptShelf():
-		return grant.Prompts.Admits(key)
-	default:
-		return admitsURI(grant.Resources, key)
+	if sh == promptShelf() {
+		return s.relayGrant().Prompts.Admits(key)
 	}
+	return admitsURI(s.relayGrant().Resources, key)
 }
 
 // open loads the view and returns the servers that have the shelf open, up or down.

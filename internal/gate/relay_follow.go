@@ -23,7 +23,7 @@ func (v *View) CanFollow(ctx context.Context, uri string) error {
 }
 
 func (v *View) publisher(ctx context.Context, uri string) (*Server, error) {
-	s, err := v.route(ctx, uri, v.open(ctx, resourceShelf()))
+	s, err := route(ctx, uri, v.open(ctx, resourceShelf()))
 	if err == nil && !s.features(ctx).Subscriptions {
 		return nil, mcpwire.Errorf(mcpwire.CodeMethodNotFound, "server %q offers no resource subscriptions", s.Label)
 	}

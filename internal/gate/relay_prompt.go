@@ -90,7 +90,7 @@ func (v *View) Complete(ctx context.Context, c Completion) (jsontext.Value, erro
 		server, ref = prompt.server, map[string]string{"type": "ref/prompt", "name": prompt.key}
 	} else {
 		var err error
-		if server, err = v.route(ctx, c.Template, v.open(ctx, resourceShelf())); err != nil {
+		if server, err = route(ctx, c.Template, v.open(ctx, resourceShelf())); err != nil {
 			return nil, err
 		}
 		if !server.relayGrant().Resources.IsAll() && c.escapes() {

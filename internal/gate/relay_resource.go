@@ -28,7 +28,7 @@ func (v *View) Templates(ctx context.Context) (jsontext.Value, error) {
 // ReadResource relays resources/read for the URI in c.Name. A resource that is
 // hidden or unknown gets [mcpwire.CodeResourceNotFound], whatever the server's era.
 func (v *View) ReadResource(ctx context.Context, c Call) (Result, error) {
-	s, err := v.route(ctx, c.Name, v.open(ctx, resourceShelf()))
+	s, err := route(ctx, c.Name, v.open(ctx, resourceShelf()))
 	if err != nil {
 		return Result{}, err
 	}
@@ -67,7 +67,7 @@ func resourceNotFound(uri string) error {
 // route returns the one server, of those given, that may be sent a URI or a
 // template. Where several admit it, it goes to the one whose lists claim it best:
 // trying each in turn would tell the others what was asked.
-func (v *View) route(ctx context.Context, uri string, servers []*Server) (*Server, error) {
+func route(ctx context.Context, uri string, servers []*Server) (*Server, error) {
 	servers = slices.DeleteFunc(slices.Clone(servers), func(s *Server) bool { return !resourceShelf().admits(s, uri) })
 	if len(servers) == 1 {
 		return servers[0], nil

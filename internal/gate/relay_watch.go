@@ -120,7 +120,7 @@ func (w *Watch) retryIsDue() bool {
 	return true
 }
 
-func (s *Server) isDown() bool { return s.Err != nil && s.source != nil && s.source.failing.Load() }
+func (s *Server) isDown() bool { return s.Err != nil && s.source != nil }
 
 // glance takes over, with no I/O, what another request has found: a server down, or back.
 func (w *Watch) glance(ctx context.Context) {
@@ -244,7 +244,7 @@ func (w *Watch) shelfChanged(ctx context.Context, s *Server, notification string
 	key := shelfOf{s.Label, notification}
 	old := w.digests[key]
 	delete(w.digests, key)
-	if s.Err == nil && s.relayGrant() != nil {
+	if s.Err == nil {
 		features := s.features(ctx)
 		offered, opening, shelves := features.Prompts, s.offer.grant.Prompts, []shelf{promptShelf()}
 		if notification == mcpwire.ResourcesChanged {

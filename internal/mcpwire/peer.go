@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
 // Peer is the client on whose behalf a request goes upstream. A nil *Peer is
@@ -17,6 +19,7 @@ type Peer struct {
 	Capabilities jsontext.Value // the elicitation, sampling and roots members that it declared
 	Progress     bool           // whether it wants progress
 	LogLevel     string         // the least severe log messages that it wants; "" for none
+	Trace        rawjson.Object // the trace context in its _meta
 
 	// Notify takes progress and log messages about the request. The
 	// progressToken in them is the gateway's, for the receiver to replace.

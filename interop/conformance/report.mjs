@@ -1,6 +1,6 @@
 // Judges the results that ./run has saved. A server scenario that the fixture
 // passes directly must pass through Tamis, and every client scenario must pass,
-// unless exceptions.json says why not. An exception that is not needed fails too.
+// unless exceptions.json excuses the check. An exception that is not needed fails too.
 import fs from "node:fs";
 import path from "node:path";
 
@@ -29,11 +29,12 @@ function judge(run, expected) {
   for (const [name, tolerated] of expected) {
     const scenario = got.get(name) ?? { passed: false, faults: [] };
     const faults = scenario.faults.filter((check) => check.status === "FAILURE" || !tolerated.includes(check.id));
-    if (scenario.passed && faults.length === 0) {
-      passes++;
-    } else if (!excused.delete(name)) {
-      problems.push(`${name}: ${faults.map((check) => `${check.id}: ${check.errorMessage}`).join("; ") || "no check passed"}`);
+    if (!scenario.passed && faults.length === 0) {
+      faults.push({ id: "nothing-checked", errorMessage: "no check passed" });
     }
+    passes += faults.length === 0;
+    const unexcused = faults.filter((check) => !excused.delete(`${name}:${check.id}`));
+    problems.push(...unexcused.map((check) => `${name}:${check.id}: ${check.errorMessage}`));
   }
   problems.push(...[...excused].map((name) => `${name}: listed in exceptions.json, but does not fail`));
   console.log(`${problems.length ? "FAIL" : "ok  "} ${run}: ${passes} of ${expected.size} scenarios pass`);

@@ -13,8 +13,12 @@ import (
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 )
 
-// keepAlivePeriod is well within the idle timeouts of proxies.
-const keepAlivePeriod = 15 * time.Second
+const (
+	// keepAlivePeriod is well within the idle timeouts of proxies.
+	keepAlivePeriod = 15 * time.Second
+	// recheckDelay lets a reload finish: it replaces the keys just after the gate's policy.
+	recheckDelay = 500 * time.Millisecond
+)
 
 // streamID stands in a session for its GET stream. No request's id is empty.
 const streamID = ""
@@ -184,17 +188,17 @@ func (d *Door) keepAlive(ctx context.Context, x *exchange, stream func(context.C
 	reloaded := d.opts.Gate.Reloaded()
 	beating.Go(func() {
 		defer cancel()
-		for recheck, beat := false, time.Tick(keepAlivePeriod); ; {
+		var recheck <-chan time.Time
+		for beat, alive := time.Tick(keepAlivePeriod), true; alive; {
 			select {
 			case <-ctx.Done():
 				return
 			case <-reloaded:
-				recheck, reloaded = true, d.opts.Gate.Reloaded()
+				recheck, reloaded = time.After(recheckDelay), d.opts.Gate.Reloaded()
+			case <-recheck:
+				alive = d.stillAdmitted(x)
 			case <-beat:
-				if x.reply.comment() != nil || recheck && !d.stillAdmitted(x) {
-					return
-				}
-				recheck = false
+				alive = x.reply.comment() == nil
 			}
 		}
 	})

@@ -1,7 +1,7 @@
 package mcp_test
 
 import (
-	"bufio"
+	"context"
 	"flag"
 	"fmt"
 	"io"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tamis-mcp/tamis/internal/auth"
 	"github.com/tamis-mcp/tamis/internal/gateway"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/testing/gatewaytest"
@@ -109,7 +110,7 @@ func replay(t *testing.T, transcript string, modernServer bool) string {
 
 func TestSessionBelongsToOneCallerAndMount(t *testing.T) {
 	t.Parallel()
-	gw, ann, bob := twoProfiles(t, "", fmt.Sprintf("{server_url: %q}", mcptest.New(t, mcptest.Options{}).URL))
+	gw, ann, bob := twoProfiles(t, fmt.Sprintf("{server_url: %q}", mcptest.New(t, mcptest.Options{}).URL))
 	session := ann.initialize(`{}`)
 	id := session.headers[len(session.headers)-1]
 	equal(t, "its owner", session.legacy("ping", `{}`).Status, http.StatusOK)
@@ -133,7 +134,7 @@ func TestSessionBelongsToOneCallerAndMount(t *testing.T) {
 
 func TestHiddenServerIsUnknown(t *testing.T) {
 	t.Parallel()
-	_, _, bob := twoProfiles(t, "", fmt.Sprintf("{server_url: %q}", mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("a")}).URL))
+	_, _, bob := twoProfiles(t, fmt.Sprintf("{server_url: %q}", mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("a")}).URL))
 	ask := func(label string) string {
 		one, all := wire{bob.gw, "/mcp/" + label, bob.headers}, wire{bob.gw, "/mcp", bob.headers}
 		mounted, called := one.legacy("tools/list", `{}`), all.legacy("tools/call", `{"name":"`+label+`__a"}`)
@@ -158,9 +159,11 @@ func TestSessionAndApprovalSurviveARestart(t *testing.T) {
 }
 
 // open sends a request whose reply is a stream, and returns once that has begun.
-func (c wire) open(t *testing.T, method, body string) *bufio.Reader {
+func (c wire) open(t *testing.T, method, body string) io.Reader {
 	t.Helper()
-	req, _ := http.NewRequestWithContext(t.Context(), method, c.gw.URL+c.path, strings.NewReader(body))
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	req, _ := http.NewRequestWithContext(ctx, method, c.gw.URL+c.path, strings.NewReader(body))
 	req.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(c.headers); i += 2 {
 		req.Header.Set(c.headers[i], c.headers[i+1])
@@ -171,7 +174,7 @@ func (c wire) open(t *testing.T, method, body string) *bufio.Reader {
 	}
 	t.Cleanup(func() { res.Body.Close() })
 	equal(t, "the content type", res.Header.Get("Content-Type"), "text/event-stream")
-	return bufio.NewReader(res.Body)
+	return res.Body
 }
 
 func TestStreamsEndOnShutdown(t *testing.T) {
@@ -192,6 +195,19 @@ func TestStreamsEndOnShutdown(t *testing.T) {
 		contains(t, string(rest), want)
 	}
 	equal(t, "calls", len(server.Calls()), 0)
+}
+
+func TestStreamEndsWithItsKey(t *testing.T) {
+	t.Parallel()
+	server := mcptest.New(t, mcptest.Options{})
+	gw, ann, _ := twoProfiles(t, fmt.Sprintf("{server_url: %q}", server.URL))
+	stream := ann.initialize(`{}`).open(t, http.MethodGet, "")
+	_, hash := auth.NewKey()
+	if err := gw.Reload(gatewaytest.Config(t, "servers: {s: {server_url: %q}}\nprofiles: {ann: {keys: [%q], servers: {s: {}}}}", server.URL, hash)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := io.ReadAll(stream)
+	equal(t, "how the stream ends", err, nil)
 }
 
 func TestNotificationCancelsOnlyItsOwnSessionsRequest(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tamis-mcp/tamis/internal/auth"
-	"github.com/tamis-mcp/tamis/internal/gateway"
 	"github.com/tamis-mcp/tamis/internal/testing/gatewaytest"
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 )
@@ -88,13 +87,12 @@ func TestApproval(t *testing.T) {
 }
 
 // twoProfiles serves one server to two callers, and returns a client for each.
-func twoProfiles(t *testing.T, stateDir, server string) (gw *gatewaytest.Gateway, ann, bob wire) {
+func twoProfiles(t *testing.T, server string) (gw *gatewaytest.Gateway, ann, bob wire) {
 	annKey, annHash := auth.NewKey()
 	bobKey, bobHash := auth.NewKey()
-	cfg := gatewaytest.Config(t, `
+	gw = gatewaytest.Start(t, `
 servers: {s: %s, t: %[1]s}
 profiles: {ann: {keys: [%q], servers: {s: {}, t: {}}}, bob: {keys: [%q], servers: {s: {}}}}`, server, annHash, bobHash)
-	gw = gatewaytest.StartWith(t, cfg, gateway.Options{StateDir: stateDir})
 	return gw, wire{gw, "/mcp/s", []string{"Authorization", "Bearer " + annKey}}, wire{gw, "/mcp/s", []string{"Authorization", "Bearer " + bobKey}}
 }
 
@@ -132,7 +130,7 @@ func TestRequestStateServesOneCallerOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			bank := mcptest.New(t, mcptest.Options{Tools: []mcptest.Tool{{Name: "pay", Handler: c.handler}}})
-			_, ann, bob := twoProfiles(t, "", fmt.Sprintf("{server_url: %q, %s}", bank.URL, c.setting))
+			_, ann, bob := twoProfiles(t, fmt.Sprintf("{server_url: %q, %s}", bank.URL, c.setting))
 			const arguments = `"arguments":{"cents":1}`
 			first := retry(t, ann.modernCall("pay", arguments))
 			unanswered, _, _ := strings.Cut(first, `,"inputResponses"`)

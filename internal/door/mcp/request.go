@@ -11,6 +11,9 @@ import (
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
+// maxTraceBytes is the most that W3C Trace Context and Baggage oblige anyone to pass on.
+const maxTraceBytes = 8192 + len(`""`)
+
 // channel carries what the door says to a client before the response: on a
 // request's own stream, or on standard output. It is safe for concurrent use.
 type channel interface {
@@ -34,6 +37,7 @@ type request struct {
 	can      capabilities
 	logLevel string
 	progress jsontext.Value // the client's token, if it wants progress
+	trace    rawjson.Object
 }
 
 // read takes in a message, and tells its era.
@@ -42,6 +46,11 @@ func (r *request) read(m mcpwire.Message) *mcpwire.Error {
 	meta := rawjson.Split(r.params.Get("_meta"))
 	if token := meta.Get(mcpwire.MetaProgressToken); token.Kind() == '"' || token.Kind() == '0' {
 		r.progress = token
+	}
+	for _, key := range []string{"traceparent", "tracestate", "baggage"} {
+		if value := meta.Get(key); value.Kind() == '"' && len(value) <= maxTraceBytes {
+			r.trace = r.trace.With(key, value)
+		}
 	}
 	stated, announced := meta.Text(mcpwire.MetaProtocolVersion), r.header.Get(mcpwire.HeaderProtocolVersion)
 	legacyOrUnsaid := func(revision string) bool { return revision == "" || mcpwire.IsLegacy(revision) }
@@ -105,7 +114,7 @@ func (r *request) text(name string) (string, error) {
 
 // peer returns the client as the gate presents it to a server.
 func (r *request) peer() *mcpwire.Peer {
-	peer := &mcpwire.Peer{Capabilities: r.can.encode()}
+	peer := &mcpwire.Peer{Capabilities: r.can.encode(), Trace: r.trace}
 	if r.session != nil {
 		peer.Client = r.session.id
 	}

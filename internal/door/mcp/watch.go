@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -15,9 +16,9 @@ import (
 )
 
 const (
-	maxWatches       = 10_000 // notification streams, over all clients
-	maxSubscriptions = 256    // resources that one client follows
-	maxURIBytes      = 8 << 10
+	maxWatches       = 10_000   // notification streams, over all clients
+	maxSubscriptions = 256      // resources that one client follows
+	maxURIBytes      = 64 << 10 // of them all
 )
 
 // watch reports changes to notify until the client leaves or ctx ends. Before
@@ -104,8 +105,8 @@ func (d *Door) announce(ctx context.Context, r *request, opened func()) error {
 }
 
 func checkSubscriptions(uris []string) error {
-	if len(uris) > maxSubscriptions || slices.ContainsFunc(uris, func(uri string) bool { return len(uri) > maxURIBytes }) {
-		return invalidParams("a client can subscribe to %d resources, with URIs of up to %d bytes", maxSubscriptions, maxURIBytes)
+	if len(uris) > maxSubscriptions || len(strings.Join(uris, "")) > maxURIBytes {
+		return invalidParams("a client can subscribe to %d resources, whose URIs have %d bytes in all", maxSubscriptions, maxURIBytes)
 	}
 	return nil
 }

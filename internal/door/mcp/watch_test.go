@@ -164,3 +164,16 @@ func TestSubscriptionOutlastsAnotherClients(t *testing.T) {
 		equal(t, "unsubscriptions", len(server.Requests("resources/unsubscribe")), 0)
 	})
 }
+
+func TestSubscriptionEndsWhileItsServerIsDown(t *testing.T) {
+	t.Parallel()
+	server := mcptest.New(t, library(""))
+	client, told := way{stdio: true}.listener(t, gatewaytest.Start(t, publicLibrary, server.URL), "s")
+	follow(t, client, server, told, "doc://public/a")
+	server.Stop()
+	contains(t, call(t, client, "read", `{}`), "-32603")
+	equal(t, "unsubscribing", client.Unsubscribe(t.Context(), &sdk.UnsubscribeParams{URI: "doc://public/a"}), nil)
+	server.Start()
+	eventually(t, "the server is reached", func() bool { return call(t, client, "read", `{}`) == "read ok" })
+	equal(t, "subscriptions", len(server.Requests("resources/subscribe")), 1)
+}

@@ -84,7 +84,11 @@ func (s *Server) Do(ctx context.Context, req Request) (jsontext.Value, error) {
 	case "resources/subscribe":
 		do = s.subscriptions.add
 	case "resources/unsubscribe":
-		do = s.subscriptions.remove
+		// It is counted even if the server is down, and a new session has nothing to end.
+		last, session := s.subscriptions.discount(req.Params.Text("uri")), s.live()
+		if !last || session == nil || session.modern {
+			return jsontext.Value("{}"), nil
+		}
 	}
 	unreached := func(err error) bool { return is[*notRun](err) && is[*networkError](err) }
 	result, err := withSession(ctx, s, unreached, func(session *session) (jsontext.Value, error) {

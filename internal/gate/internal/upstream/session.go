@@ -220,6 +220,9 @@ func (s *session) params(c *call, id jsontext.Value) jsontext.Value {
 			meta = append(meta, rawjson.Member{Name: mcpwire.MetaLogLevel, Value: rawjson.Quote(peer.LogLevel)})
 		}
 	}
+	if peer != nil {
+		meta = append(meta, peer.Trace...)
+	}
 	if peer != nil && peer.Progress {
 		meta = append(meta, rawjson.Member{Name: mcpwire.MetaProgressToken, Value: id})
 	}

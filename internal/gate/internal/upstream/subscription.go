@@ -40,13 +40,6 @@ func (b *subscriptions) add(ctx context.Context, s *session, req Request) (jsont
 	return jsontext.Value("{}"), nil
 }
 
-func (b *subscriptions) remove(ctx context.Context, s *session, req Request) (jsontext.Value, error) {
-	if last := b.discount(req.Params.Text("uri")); last && !s.modern {
-		return forward(ctx, s, req)
-	}
-	return jsontext.Value("{}"), nil
-}
-
 // restore subscribes a new session to all that its predecessors followed.
 func (b *subscriptions) restore(ctx context.Context, s *session) {
 	b.mu.Lock()
