@@ -17,6 +17,8 @@ import (
 
 // inquisitive is a server of the official SDK whose one tool needs a name and a
 // sample. The SDK asks for them in whichever way its era has.
+//
+//nolint:staticcheck // sampling is deprecated, and still has to be relayed
 func inquisitive() *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "inquisitive", Version: "1"}, nil)
 	tool := &sdk.Tool{Name: "greet", InputSchema: json.RawMessage(`{"type":"object"}`)}
@@ -35,6 +37,8 @@ func inquisitive() *sdk.Server {
 }
 
 // person answers approvals with action, and anything else as Ada.
+//
+//nolint:staticcheck // sampling is deprecated, and still has to be relayed
 func person(action string, approvals chan<- string) *sdk.ClientOptions {
 	return &sdk.ClientOptions{
 		ElicitationHandler: func(_ context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {

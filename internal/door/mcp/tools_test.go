@@ -71,6 +71,7 @@ func TestServerThatRestartsIsReachedAgain(t *testing.T) {
 	})
 }
 
+//nolint:staticcheck // logging is deprecated, and still has to be relayed
 func TestProgressAndLogsReachTheClient(t *testing.T) {
 	everyWay(t, func(t *testing.T, w way) {
 		server := w.server(t, mcptest.Options{Tools: []mcptest.Tool{{Name: "work", Handler: func(c *mcptest.Call) (string, error) {

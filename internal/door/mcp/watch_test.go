@@ -78,23 +78,25 @@ func library(more string) mcptest.Options {
 
 const publicLibrary = `servers: {s: {server_url: %q, allowed_tools: [read], allowed_prompts: ["pub*"], allowed_resources: ["doc://public/*"]}}`
 
+const followed = "doc://public/a"
+
 // follow subscribes, and returns once updates arrive.
-func follow(t *testing.T, client *sdk.ClientSession, server *mcptest.Server, told <-chan string, uri string) {
+func follow(t *testing.T, client *sdk.ClientSession, server *mcptest.Server, told <-chan string) {
 	t.Helper()
-	if err := client.Subscribe(t.Context(), &sdk.SubscribeParams{URI: uri}); err != nil {
+	if err := client.Subscribe(t.Context(), &sdk.SubscribeParams{URI: followed}); err != nil {
 		t.Fatal(err)
 	}
 	eventually(t, "an update arrives", func() bool {
-		server.Notify(mcpwire.ResourceUpdated, `{"uri":"`+uri+`"}`)
+		server.Notify(mcpwire.ResourceUpdated, `{"uri":"`+followed+`"}`)
 		return len(told) > 0
 	})
 }
 
 // skipping returns the next notification other than repeats of an update.
-func skipping(t *testing.T, told <-chan string, uri string) string {
+func skipping(t *testing.T, told <-chan string) string {
 	t.Helper()
 	for {
-		if next := receive(t, told); next != uri {
+		if next := receive(t, told); next != followed {
 			return next
 		}
 	}
@@ -104,7 +106,7 @@ func TestChangeToWhatIsHiddenTellsNothing(t *testing.T) {
 	everyWay(t, func(t *testing.T, w way) {
 		server := w.server(t, library(""))
 		client, told := w.listener(t, gatewaytest.Start(t, publicLibrary, server.URL), "s")
-		follow(t, client, server, told, "doc://public/a")
+		follow(t, client, server, told)
 
 		server.Configure(func(o *mcptest.Options) { o.Methods = library("2").Methods })
 		server.SetTools(mcptest.Tools("read", "shred")...)
@@ -113,7 +115,7 @@ func TestChangeToWhatIsHiddenTellsNothing(t *testing.T) {
 		server.Notify(mcpwire.ResourceUpdated, `{"uri":"doc://private/b"}`)
 		server.Notify(mcpwire.ResourceUpdated, `{"uri":"doc://public/unfollowed"}`)
 		server.Notify(mcpwire.ResourceUpdated, `{"uri":"doc://public/a/part"}`)
-		equal(t, "the first news", skipping(t, told, "doc://public/a"), "doc://public/a/part")
+		equal(t, "the first news", skipping(t, told), "doc://public/a/part")
 
 		server.Configure(func(o *mcptest.Options) {
 			o.Methods = library("2").Methods
@@ -133,14 +135,14 @@ func TestReloadReachesOpenSessions(t *testing.T) {
 		server := w.server(t, library(""))
 		gw := gatewaytest.Start(t, publicLibrary, server.URL)
 		client, told := w.listener(t, gw, "s")
-		follow(t, client, server, told, "doc://public/a")
+		follow(t, client, server, told)
 
 		if err := gw.Reload(gatewaytest.Config(t, `servers: {s: {server_url: %q, allowed_tools: [erase]}}`, server.URL)); err != nil {
 			t.Fatal(err)
 		}
 		equal(t, "a revoked tool", call(t, client, "read", `{}`), `-32602 unknown tool "read"`)
 		for _, want := range []string{"tools", "prompts", "resources"} {
-			equal(t, "the news", skipping(t, told, "doc://public/a"), want)
+			equal(t, "the news", skipping(t, told), want)
 		}
 		if !w.modernServer {
 			eventually(t, "the subscription ends", func() bool { return len(server.Requests("resources/unsubscribe")) == 1 })
@@ -154,13 +156,13 @@ func TestSubscriptionOutlastsAnotherClients(t *testing.T) {
 		gw := gatewaytest.Start(t, publicLibrary, server.URL)
 		leaver, toldLeaver := w.listener(t, gw, "s")
 		stayer, told := w.listener(t, gw, "s")
-		follow(t, leaver, server, toldLeaver, "doc://public/a")
-		follow(t, stayer, server, told, "doc://public/a")
-		if err := leaver.Unsubscribe(t.Context(), &sdk.UnsubscribeParams{URI: "doc://public/a"}); err != nil {
+		follow(t, leaver, server, toldLeaver)
+		follow(t, stayer, server, told)
+		if err := leaver.Unsubscribe(t.Context(), &sdk.UnsubscribeParams{URI: followed}); err != nil {
 			t.Fatal(err)
 		}
 		server.Notify(mcpwire.ResourceUpdated, `{"uri":"doc://public/a/part"}`)
-		equal(t, "the update", skipping(t, told, "doc://public/a"), "doc://public/a/part")
+		equal(t, "the update", skipping(t, told), "doc://public/a/part")
 		equal(t, "unsubscriptions", len(server.Requests("resources/unsubscribe")), 0)
 	})
 }
@@ -169,10 +171,10 @@ func TestSubscriptionEndsWhileItsServerIsDown(t *testing.T) {
 	t.Parallel()
 	server := mcptest.New(t, library(""))
 	client, told := way{stdio: true}.listener(t, gatewaytest.Start(t, publicLibrary, server.URL), "s")
-	follow(t, client, server, told, "doc://public/a")
+	follow(t, client, server, told)
 	server.Stop()
 	contains(t, call(t, client, "read", `{}`), "-32603")
-	equal(t, "unsubscribing", client.Unsubscribe(t.Context(), &sdk.UnsubscribeParams{URI: "doc://public/a"}), nil)
+	equal(t, "unsubscribing", client.Unsubscribe(t.Context(), &sdk.UnsubscribeParams{URI: followed}), nil)
 	server.Start()
 	eventually(t, "the server is reached", func() bool { return call(t, client, "read", `{}`) == "read ok" })
 	equal(t, "subscriptions", len(server.Requests("resources/subscribe")), 1)
