@@ -31,10 +31,14 @@ type deed struct {
 	others []string // the other nouns of the name
 	into   string   // the group of add_user_to_group
 	many   bool
+	bare   bool // the name is only a verb, such as "search"
 	made   bool // implied by another deed: commenting creates a comment
 }
 
-func (d deed) generic() bool { return d.key == "" || d.head.Object.Is(lexicon.Generic) }
+// generic reports whether the deed may be about any kind of object.
+func (d deed) generic() bool {
+	return d.key == "" && d.action != act("analyse") || d.head.Object.Is(lexicon.Generic)
+}
 
 func (d deed) writes() bool { return d.action != nil && d.action.Impact > lexicon.Reads }
 
@@ -63,8 +67,10 @@ func study(tools []Tool) []*capability {
 func serverPrefixes(tools []Tool) map[string]bool {
 	counts := map[string]int{}
 	for _, tool := range tools {
-		if words := text.Identifier(text.Prefix(tool.Name, 64)); len(words) > 1 && lexicon.Lookup(words[0].Text).Object == nil {
-			counts[words[0].Text]++
+		if words := text.Identifier(text.Prefix(tool.Name, 64)); len(words) > 1 {
+			if object := lexicon.Lookup(words[0].Text).Object; object == nil || object.Name == "wiki" || object.Name == "browser" {
+				counts[words[0].Text]++
+			}
 		}
 	}
 	prefixes := map[string]bool{}
@@ -86,7 +92,7 @@ func studyOne(tool Tool, prefixes map[string]bool) *capability {
 	for _, source := range profile.Deeds {
 		isPrefix := func(t lexicon.Term) bool { return prefixes[t.Text] }
 		d := deedOf(slices.DeleteFunc(slices.Clone(source.Before), isPrefix), slices.DeleteFunc(slices.Clone(source.After), isPrefix), profile.Language)
-		d.action = source.Action
+		d.action, d.bare = source.Action, len(source.Before)+len(source.After) == 0
 		if d.key == "" && subject.Text != "" {
 			d.head, d.key, d.many = subject, subject.Key(), subject.IsPlural()
 		}
@@ -175,8 +181,8 @@ func headOf(terms []lexicon.Term, lang Language) (head lexicon.Term) {
 
 // isNoun guesses at a word that the lexicon does not list as an object.
 func isNoun(t lexicon.Term) bool {
-	return len(t.Text) > 1 && rolesOf(t)&^(means|empty) == 0 && !text.IsStopWord(t.Text) && !strings.HasSuffix(t.Text, "ed") &&
-		!t.Verbs[English].Is(lexicon.Base) && !slices.Contains([]string{"latest", "pending", "raw", "batch", "global", "self", "recent", "csv"}, t.Text)
+	return len(t.Text) > 1 && rolesOf(t)&^means == 0 && !text.IsStopWord(t.Text) && !strings.HasSuffix(t.Text, "ed") &&
+		!t.Verbs[English].Is(lexicon.Base) && !slices.Contains([]string{"latest", "pending", "raw", "batch", "global", "self", "recent", "csv", "semantic", "hybrid", "complex", "advanced"}, t.Text)
 }
 
 func rolesOf(t lexicon.Term) role {
@@ -215,7 +221,7 @@ func (c *capability) readSummary(terms []lexicon.Term) (subject lexicon.Term) {
 			c.context = append(c.context, t.Key())
 		default:
 			*list = append(*list, t.Key())
-			if list == &c.objects && subject.Text == "" && t.Object != nil && !t.Object.Is(lexicon.Facet|lexicon.Generic) {
+			if list == &c.objects && subject.Text == "" && t.Object != nil && !t.Object.Is(lexicon.Facet|lexicon.Generic) && t.Key() != "query" {
 				subject = t
 			}
 		}

@@ -40,6 +40,8 @@ type verb struct {
 	span    Span
 	shaky   bool // it may be a noun: "order items"
 	topic   bool // it names a subject more than a service: "project management", "product updates"
+	implied bool // by "full access"
+	enters  bool // "access", "connect"
 	afterOf bool
 }
 
@@ -84,7 +86,7 @@ func statements(claims []*claim) []statement {
 	for _, c := range claims {
 		verbs, nouns := c.verbs, c.nouns
 		if len(verbs) == 0 && len(nouns) > 0 {
-			verbs = []verb{{action: act("access"), topic: len(nouns) == 1 && !nouns[0].plural}}
+			verbs = []verb{{action: act("access")}}
 		}
 		if len(nouns) == 0 {
 			nouns = []noun{{}}
@@ -103,6 +105,9 @@ func statements(claims []*claim) []statement {
 
 // settle decides between the meanings of a verb, now that its object is known.
 func settle(v verb, n noun, c *claim) verb {
+	if len(c.verbs) == 0 && !n.plural { // "team calendar" names the server
+		v.topic = true
+	}
 	if v.action != act("open") {
 		return v
 	}

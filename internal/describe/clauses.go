@@ -2,8 +2,6 @@ package describe
 
 import (
 	"slices"
-
-	"github.com/tamis-mcp/tamis/internal/lexicon"
 )
 
 // slot is what a sentence has room for next.
@@ -18,8 +16,9 @@ const (
 	closed                 // after a noun phrase
 )
 
-// parser reads tokens from left to right and collects claims. This file follows
-// clauses and their stance; phrases.go reads the verbs and nouns within them.
+// parser reads tokens from left to right and collects claims. This file keeps
+// track of clauses and punctuation. Each word goes to the first handler that takes
+// it: negation.go, links.go, and then phrases.go for the verbs and nouns.
 type parser struct {
 	tokens []token
 	at     int
@@ -50,6 +49,8 @@ type clause struct {
 	only         bool
 	exception    bool
 	leading      bool // a purpose or condition that comes before the main clause
+	negator      Span // the word that negates the next claim
+	hedged       bool
 	invites      bool // "use this when…"
 }
 
@@ -117,9 +118,9 @@ func (p *parser) past(roles role) int {
 // open returns the current claim, starting one if need be.
 func (p *parser) open() *claim {
 	if p.current == nil {
-		p.current = &claim{stance: p.stance, only: p.only, exception: p.exception, afterComma: p.sawComma}
+		p.current = &claim{stance: p.stance, only: p.only, exception: p.exception, afterComma: p.sawComma, partial: p.hedged, span: p.negator}
 		p.claims = append(p.claims, p.current)
-		p.sawComma = false
+		p.sawComma, p.negator = false, Span{}
 	}
 	return p.current
 }
@@ -240,6 +241,10 @@ func (p *parser) openBracket() {
 
 func (p *parser) comma() {
 	switch {
+	case p.peek(1).is(subject) && (p.stance == denied || p.stance == redirected && p.hasVerb() && !p.redirects()) && !p.leading:
+		p.continueWith(promised)
+	case p.leading && p.exception && p.ahead(comma, not|no|ne|readOnly|only) > 0:
+		p.slot, p.sawComma = listSlot, true
 	case p.leading:
 		if p.redirects() {
 			p.restate(redirected)
@@ -254,201 +259,5 @@ func (p *parser) comma() {
 		p.begin(wary)
 	default:
 		p.slot, p.sawComma = listSlot, true
-	}
-}
-
-// redirects reports whether the words ahead send the reader to something else.
-func (p *parser) redirects() bool {
-	if p.ahead(elsewhere, 0) > 0 {
-		return true
-	}
-	i := p.past(filler | modal)
-	return p.peek(i).is(use) && !p.pointsHere(i+1)
-}
-
-// pointsHere reports whether the token at an offset stands for this server.
-func (p *parser) pointsHere(offset int) bool {
-	t, next := p.peek(offset), p.peek(offset+1)
-	article := t.is(determiner) && t.is(pronoun) && !next.is(purpose|condition|only|punctuation) // "le support"
-	return t.tool != nil || t.is(purpose|condition|only|filler|punctuation) || t.is(self) && !article
-}
-
-// restate changes the stance of the clause so far.
-func (p *parser) restate(s stance) {
-	for _, c := range p.own() {
-		c.stance = s
-	}
-}
-
-// link handles the words that join or divide clauses.
-func (p *parser) link(t token) bool {
-	switch {
-	case t.is(but):
-		p.continueWith(promised)
-		p.exception = true
-	case t.is(except):
-		p.except()
-	case t.is(use) && p.slot != objectSlot && p.slot != complement && p.slot != closed && p.sendsAway(t):
-	case t.is(elsewhere) && p.slot != opening && p.stance != denied && (p.hasVerb() || p.peek(1).is(punctuation)) && t.Text != "interface":
-		p.redirect()
-	case t.is(someone) && p.peek(p.past(filler)).is(modal):
-		p.begin(redirected)
-	case t.is(condition):
-		p.subordinate()
-	case t.is(relative) && p.slot == closed:
-		if p.peek(1).is(modal) && p.stance != denied && !p.hasVerb() || !p.hasVerb() && p.peek(-1).is(means) {
-			p.begin(p.stance)
-		} else {
-			p.subordinate()
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (p *parser) except() {
-	limited := p.stance == denied
-	for _, c := range p.claims[max(p.sentence-1, len(p.claims)-maxLookahead, 0):] {
-		limited = limited || c.readOnly && (p.current == nil || !p.current.writes())
-	}
-	wasReadOnly := limited && p.stance != denied
-	if p.current != nil && p.stance == denied && len(p.current.nouns) > 0 && p.current.nouns[0].key != "" {
-		p.current.partial = true
-	}
-	if limited {
-		p.continueWith(promised)
-	} else {
-		p.continueWith(denied)
-	}
-	if wasReadOnly {
-		p.carried = []verb{{action: act("write"), topic: true}}
-	}
-	p.exception, p.slot = true, verbSlot
-}
-
-// sendsAway handles "use it to…", which introduces promises, and "use the admin
-// server to…", which does not.
-func (p *parser) sendsAway(t token) bool {
-	plainVerb := t.Text != "use" && t.lang == English || t.Text == "voir" || t.Text == "passer" || t.Text == "demander"
-	switch {
-	case !plainVerb && p.pointsHere(1):
-		if p.peek(1).is(self) {
-			p.at++
-		}
-		p.invites, p.slot = true, opening
-	case plainVerb && !p.leadsAway():
-		return false
-	default:
-		p.begin(redirected)
-	}
-	return true
-}
-
-// leadsAway tells "ask an admin to delete" from "see tickets" and "contact search".
-func (p *parser) leadsAway() bool {
-	i := p.past(determiner | indefinite | towards)
-	return p.peek(i).is(someone) || p.peek(i).Text == "support" || p.peek(i+1).is(means) && p.peek(i+2).is(purpose)
-}
-
-// redirect withdraws the last promise, which turns out to be kept elsewhere.
-func (p *parser) redirect() {
-	for _, c := range p.tail() {
-		if c.stance != denied {
-			c.stance = redirected
-		}
-	}
-	p.begin(redirected)
-}
-
-func (p *parser) subordinate() {
-	if p.invites && len(p.own()) == 0 && p.ahead(modal, comma) > 0 && !slices.Contains([]string{"before", "avant", "after", "apres"}, p.peek(0).Text) {
-		p.at += p.ahead(modal, comma) - 1 // "use it when you need to…"
-		return
-	}
-	if p.current != nil && p.stance == denied && !slices.Contains([]string{"so", "because", "since", "donc", "car"}, p.peek(0).Text) {
-		p.current.partial = true
-	}
-	leading := len(p.claims) == p.sentence && !p.invites
-	p.begin(mentioned)
-	p.leading = leading
-}
-
-// connect handles conjunctions, prepositions and the words that lead to a verb.
-func (p *parser) connect(t token) bool {
-	next := p.peek(p.past(filler | pronoun | of))
-	switch {
-	case t.is(and | or):
-		p.slot = listSlot
-	case t.is(modal) && (p.slot != objectSlot || t.Object == nil):
-		p.modal()
-	case t.is(purpose) && p.slot != objectSlot && next.verb.Is(lexicon.Base|lexicon.Gerund) && next.Object == nil,
-		t.is(purpose) && (p.slot == opening || p.slot == verbSlot):
-		p.purpose()
-	case t.is(towards|of) && (p.slot == objectSlot || p.slot == verbSlot || p.slot == opening):
-	case t.is(towards|of) && p.slot == listSlot && !p.inComplement:
-	case t.is(towards|preposition|of) && !(t.is(pronoun) && next.verb.Is(lexicon.Base)) && !(t.is(of) && p.slot == listSlot):
-		p.preposition(t)
-	default:
-		return false
-	}
-	return true
-}
-
-func (p *parser) modal() {
-	afresh := p.slot == listSlot || p.peek(-1).is(filler|self) && p.peek(-2).is(coordinator)
-	switch c := p.current; {
-	case afresh && p.stance != redirected && !p.peek(-1).is(not|ne) && !p.leading:
-		p.continueWith(promised)
-	case c != nil && len(c.verbs) == 0 && !c.readOnly:
-		p.subject = c.nouns
-		if c.stance == promised {
-			c.stance = mentioned
-		}
-		p.current = nil
-	}
-	p.slot, p.inComplement, p.actionNoun = verbSlot, false, false
-}
-
-// purpose handles "to" before a verb. After "a tool" it leads to a promise;
-// after "search contacts", to what the reader will then do by other means.
-func (p *parser) purpose() {
-	switch {
-	case p.slot == opening && len(p.claims) == p.sentence && !p.invites && p.stance == promised && p.ahead(comma|colon, 0) > 0:
-		p.leading = p.leadsOn()
-	case p.slot == closed && p.hasVerb() && !p.peek(-1).is(means), p.slot == closed && p.actionNoun:
-		if p.current != nil && p.stance == denied {
-			p.current.partial = true
-		}
-		p.begin(mentioned)
-	case p.slot == closed:
-		p.current = nil
-	}
-	p.slot, p.inComplement = verbSlot, false
-}
-
-// leadsOn reports whether "To create, edit or delete a contact, …" is followed
-// by a redirection, and if so marks what lies between as part of it.
-func (p *parser) leadsOn() bool {
-	start := p.at
-	defer func() { p.at = start }()
-	for i := p.ahead(comma|colon, 0); i > 0 && p.at-start < maxLookahead; i = p.ahead(comma|colon, 0) {
-		if p.at += i; p.redirects() {
-			p.stance = redirected
-			return false
-		}
-	}
-	return false
-}
-
-func (p *parser) preposition(t token) {
-	next := p.peek(p.past(determiner | indefinite | filler))
-	offers := t.Text == "with" || t.Text == "avec" || t.is(purpose) && !p.hasVerb()
-	switch {
-	case next.is(readOnly):
-	case offers && (next.is(means) || next.verb.Is(lexicon.Nominal) && !next.IsPlural()), t.Text == "en" && next.verb.Is(lexicon.Nominal):
-		p.slot, p.inComplement = verbSlot, false
-	default:
-		p.slot, p.inComplement = complement, true
 	}
 }

@@ -28,9 +28,9 @@ func (r *Reading) Contradictions() []Mismatch {
 		switch {
 		case c.tool != nil && c.stance == denied:
 			report(c.span, "rules out a tool that is allowed", func(tool *capability) bool { return tool == c.tool })
-		case c.stance != promised:
+		case c.stance != promised, c.partial && c.readOnly:
 		case c.readOnly:
-			report(c.span, "says read-only, but an allowed tool writes", r.breaksReadOnly(c, offers))
+			report(c.span, "says that the server only reads, but an allowed tool writes", r.breaksReadOnly(c, offers))
 		case c.only && len(c.verbs) > 0:
 			report(c.span, "says that the server does nothing else, but an allowed tool does", func(tool *capability) bool {
 				return tool.surelyWrites() && offers[tool] == unoffered
@@ -41,9 +41,9 @@ func (r *Reading) Contradictions() []Mismatch {
 		}
 	}
 	for _, s := range r.statements {
-		if s.stance == denied && !s.partial && !s.noun.qualified && (!s.topic || s.action.Impact > lexicon.Reads || s.noun.key != "") {
+		if s.stance == denied && !s.implied && s.action != act("assist") && !(s.action == act("manage") && len(s.verbs) > 1) && !s.partial && !s.noun.qualified && (!s.topic || s.action.Impact > lexicon.Reads || s.noun.key != "") {
 			n := r.needOf(s)
-			report(s.claim.span, fmt.Sprintf("says that it is not possible %s, but an allowed tool does", r.quote(s)), func(tool *capability) bool {
+			report(s.claim.span, fmt.Sprintf("says that the server cannot %s, but an allowed tool does", r.quote(s, "anything")), func(tool *capability) bool {
 				return tool.breaks(s, n, offers[tool])
 			})
 		}
@@ -128,7 +128,7 @@ func (r *Reading) breaksOnly(c *claim, offers map[*capability]offer) func(*capab
 	return func(tool *capability) bool {
 		d := tool.deeds[0]
 		related := slices.Contains(named, d.key) || overlap(named, d.others) || overlap(named, tool.objects) || overlap(named, tool.context) || overlap(named, tool.arguments)
-		return len(c.nouns) > 0 && offers[tool] == unoffered && !related && d.head.Object != nil && !d.head.Object.Is(lexicon.Generic|lexicon.Facet|lexicon.Container&^0|lexicon.Code)
+		return len(c.nouns) > 0 && offers[tool] == unoffered && !related && d.head.Object != nil && !d.head.Object.Is(lexicon.Generic|lexicon.Facet|lexicon.Container|lexicon.Code)
 	}
 }
 
@@ -138,6 +138,8 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 	switch {
 	case o == excepted, anyObject && o == offeredByName && s.noun.span == (Span{}), anyObject && n.alien:
 		return false
+	case len(s.verbs) == 0 && s.noun.object.Is(lexicon.Made): // "no refunds"
+		return slices.ContainsFunc(c.deeds, func(d deed) bool { return d.writes() && c.actsOn(n, d) }) && o == unoffered
 	case a.Impact == lexicon.Reads:
 		return slices.ContainsFunc(c.deeds, func(d deed) bool { return c.shows(n, d) })
 	case !c.surelyWrites() && (!a.Doubtful || c.Effect.Effect == effect.Read):
@@ -150,12 +152,15 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 	if sweeping && anyObject {
 		return o == unoffered || s.noun.span != (Span{}) || a == act("write")
 	}
+	if whole := n.alien || s.noun.object.Is(lexicon.Container); sweeping && whole && o == unoffered && (!s.noun.plural || c.deeds[0].generic()) {
+		return true // "never writes to disk", "no changes to the repository"
+	}
 	return slices.ContainsFunc(c.deeds, func(d deed) bool {
 		if !d.writes() || d.made && anyObject {
 			return false
 		}
 		if a.Makes != nil && d.key == a.Makes.Name && (d.action == act("create") || d.action == act("send")) {
-			return anyObject || overlap(n.keys, d.others) || len(d.others) == 0
+			return anyObject || overlap(n.keys, d.others) || overlap(n.keys, c.context) || len(d.others) == 0
 		}
 		same := d.action == a && (n.noun.facet == "" || n.noun.facet == "detail" || n.noun.facet == "content" || slices.Contains(d.others, n.noun.facet))
 		kin := n.noun.facet == "" && isKin(a, d.action, anyObject) || sweeping && (d.action.Family() != act("create") || a != act("update"))

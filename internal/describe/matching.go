@@ -87,7 +87,7 @@ func isBasic(a *lexicon.Action) bool {
 func (c *capability) actionFit(n need, d deed) fit {
 	a := n.action
 	switch {
-	case a == d.action, c.Allowed && slices.Contains(c.described, a) && !d.made:
+	case a == d.action, c.Allowed && slices.Contains(c.described, a) && !d.made && (a.Impact == lexicon.Reads || len(n.keys) == 0 || len(c.objects) == 0 || overlap(n.keys, c.objects)):
 		return exact
 	case d.action == nil && c.Allowed:
 		return exact
@@ -96,8 +96,8 @@ func (c *capability) actionFit(n need, d deed) fit {
 	case a.Impact == lexicon.Reads:
 		return c.readFit(a, d)
 	case !d.writes():
-		return fitIf(slices.Contains(a.Like, d.action) || a.Doubtful && c.Allowed, loose)
-	case a.Family() == act("write"), a == act("save") && slices.Contains(a.Like, d.action):
+		return fitIf(slices.Contains(a.Like, d.action) || a.Doubtful && c.Allowed && (len(n.keys) == 0 || n.noun.key == "query" || n.noun.key == "report" || c.runsCode), loose)
+	case a.Family() == act("write"), (a == act("save") || a == act("generate") || a.Family() == act("run") && d.action.Family() == act("run")) && slices.Contains(a.Like, d.action):
 		return exact
 	case d.action == act("manage") && len(c.deeds) == 1 && c.Allowed:
 		return exact
@@ -107,7 +107,7 @@ func (c *capability) actionFit(n need, d deed) fit {
 		return exact
 	}
 	related := slices.Contains(a.Like, d.action) || d.action == act("manage") ||
-		a.KindOf == d.action && (a.Makes == nil || d.action != act("create")) || d.action.KindOf == a && a != act("create")
+		a.KindOf == d.action && (a.Makes == nil || d.action != act("create")) && (c.Allowed || len(a.Cues) > 0) || d.action.KindOf == a && a != act("create")
 	return fitIf(related, loose)
 }
 
@@ -141,9 +141,11 @@ func (c *capability) objectFit(n need, d deed) fit {
 		return max(loose, fitIf(d.into == "" || !whole || slices.Contains(n.noun.owners, d.into), exact))
 	case d.made:
 		return none
+	case !c.Allowed && reads && d.key == "history" && overlap(n.keys, c.objects):
+		return exact
 	case !c.Allowed:
 		return fitIf(d.generic() && (!reads || n.action == act("export")) && !n.alien || !reads && !whole && overlap(n.keys, d.others), loose)
-	case d.generic() && (reads || !n.noun.object.Is(lexicon.Container)), overlap(n.keys, c.objects), c.runsCode:
+	case d.generic() && (reads || !n.noun.object.Is(lexicon.Container)), overlap(n.keys, c.objects), c.runsCode, reads && d.bare:
 		return exact
 	case reads:
 		return c.readsObject(n, d)
@@ -156,6 +158,8 @@ func (c *capability) readsObject(n need, d deed) fit {
 	browses := n.action != act("search") && n.action != act("list")
 	inside := n.noun.object.Is(lexicon.Container) && (overlap(n.keys, c.context) || overlap(n.keys, c.arguments) || !n.noun.plural)
 	switch {
+	case (n.noun.key == "code" || n.noun.key == "documentation") && browses && slices.Contains(n.near, d.key):
+		return exact
 	case overlap(n.keys, c.extras), browses && (inside || overlap(n.keys, d.others)):
 		return exact
 	case slices.Contains(n.noun.owners, d.key) && n.noun.key == "history":

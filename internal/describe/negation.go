@@ -13,6 +13,12 @@ func (p *parser) polarity(t token) bool {
 		p.readOnly(t)
 	case t.is(only):
 		p.restrict(t)
+	case t.is(hedge):
+		p.hedged = true
+		for _, c := range p.own() {
+			c.partial = true
+		}
+	case t.is(not) && p.dangles():
 	case t.is(ne):
 		p.ne()
 	case t.is(not|no) && p.judgesBackwards(t):
@@ -23,7 +29,7 @@ func (p *parser) polarity(t token) bool {
 			p.anything(t)
 		}
 	case t.is(not) && p.negated && p.stance == denied: // the "pas" of "ne… pas", or "nor"
-		if t.is(or) && p.slot != objectSlot && p.slot != verbSlot {
+		if t.is(or) && p.slot != verbSlot {
 			p.slot = listSlot
 		}
 	case t.is(without) && p.stance == denied && p.current != nil && p.slot != listSlot: // "never sends without asking"
@@ -34,6 +40,32 @@ func (p *parser) polarity(t token) bool {
 	default:
 		return false
 	}
+	return true
+}
+
+// dangles handles a negation with nothing after it, which bears on the last
+// thing said: "deleting: not supported", "supprimer, non", "edits are not".
+func (p *parser) dangles() bool {
+	i := p.past(filler | modal | possible | copula | self)
+	if next := p.peek(i); !next.is(stop|bullet|comma|closeBracket) || p.negated {
+		return false
+	}
+	said := p.claims[max(p.sentence, len(p.claims)-maxLookahead):]
+	for len(said) > 0 && said[len(said)-1].stance == redirected && len(said[len(said)-1].verbs) == 0 {
+		said = said[:len(said)-1]
+	}
+	if len(said) == 0 {
+		return false
+	}
+	last := said[len(said)-1]
+	if last.readOnly || !last.writes() && (len(last.verbs) > 0 || !p.peek(i-1).is(possible)) {
+		return false
+	}
+	for _, c := range tail(said) {
+		c.stance = denied
+	}
+	p.at += i - 1
+	p.begin(promised)
 	return true
 }
 
@@ -56,16 +88,16 @@ func (p *parser) negate(t token) {
 	if adjective && next.verb.Is(lexicon.Participle) && !next.verb.Is(lexicon.Nominal|lexicon.Base) || t.Text == "non" && next.verb.Action == nil && !next.is(possible|determiner) {
 		return // "tickets not closed", "factures non payées"
 	}
-	outer := p.clause
+	outer, lacked := p.clause, p.peek(p.past(determiner|indefinite|filler))
 	switch {
+	case t.is(no) && p.slot == complement && lacked.Object != nil, t.is(without) && p.slot == closed && (lacked.verb.Action == nil || lacked.Object != nil) && !lacked.is(means|modal|no|pronoun):
+		p.slot, p.inComplement = complement, true // "tickets without comments" denies nothing
+		return
 	case p.stance == mentioned && p.slot != listSlot, p.stance == redirected && p.slot != listSlot:
 		return
 	case t.is(without | no):
 		p.begin(denied)
 		p.subject = outer.subject
-		if outer.slot != opening && (outer.slot != listSlot || !p.peek(-1).is(comma)) && t.is(without) {
-			p.inComplement = true // "tickets without comments" denies nothing
-		}
 	case p.current != nil && len(p.current.verbs) == 0 && p.slot == closed: // "tickets cannot be…"
 		p.modal()
 		p.stance = denied
@@ -74,7 +106,10 @@ func (p *parser) negate(t token) {
 	default:
 		p.continueWith(denied)
 	}
-	p.negated, p.slot = true, verbSlot
+	p.negated, p.negator, p.slot = true, t.span(), verbSlot
+	if t.Text == "t" { // the end of "can't"
+		p.negator.Start = p.peek(-1).Start
+	}
 	if t.Text == "nothing" || t.Text == "rien" {
 		p.subject = []noun{{span: t.span()}}
 	}
@@ -86,7 +121,7 @@ func (p *parser) ne() {
 		p.tokens[p.at+i].roles = only
 		return
 	}
-	if p.predicateAhead() {
+	if p.predicateAhead() || p.negated && p.peek(-1).is(or) {
 		return
 	}
 	p.negate(p.peek(0))
@@ -94,7 +129,7 @@ func (p *parser) ne() {
 
 // predicateAhead reports whether "ne" belongs to "n'est pas possible" after a subject.
 func (p *parser) predicateAhead() bool {
-	return p.peek(1).is(copula) && p.current != nil && p.slot != listSlot && (p.hasVerb() || p.peek(p.past(copula|not|filler)).is(possible|off))
+	return p.peek(1).is(copula) && (p.current != nil && p.slot != listSlot && p.hasVerb() || p.peek(p.past(copula|not|filler)).is(possible|off))
 }
 
 func (p *parser) readOnly(t token) {
@@ -103,12 +138,13 @@ func (p *parser) readOnly(t token) {
 		return
 	}
 	if c := p.current; c == nil || c.writes() || c.stance == denied || p.slot == listSlot && len(c.verbs) > 0 {
-		subject := p.subject
+		subject, hedged := p.subject, p.hedged
 		p.begin(promised)
+		p.hedged = hedged
 		p.open().nouns = subject
 	}
 	c := p.current
-	c.readOnly, c.span, c.stance = true, t.span(), promised
+	c.readOnly, c.span, c.stance, c.partial = true, t.span(), promised, p.hedged
 	if len(c.verbs) == 0 {
 		c.verbs = []verb{{action: act("access"), span: t.span(), topic: true}}
 	}
@@ -163,10 +199,15 @@ func (p *parser) predicate(t token) bool {
 	word, c := p.peek(i), p.current
 	actions := c != nil && len(c.verbs) > 0 && !c.readOnly
 	switch {
+	case actions && !negative && word.is(possible) && word.verb.Action == act("generate") || actions && !negative && word.Text == "done":
+		p.redirect() // "deletion is done in the console"
+	case actions && negative && word.is(punctuation):
+		p.at += i - 1
+		p.judge(true, p.peek(0))
 	case word.is(off|possible) && (actions || word.verb.Action == nil || word.is(possible) && word.verb.Action.Doubtful):
 		p.at += i
 		p.judge(word.is(off) != negative, word)
-	case word.is(only|readOnly) || p.peek(i+1).is(readOnly):
+	case word.is(only|readOnly|hedge) || p.peek(i+1).is(readOnly):
 		p.at += i - 1
 		if negative {
 			p.begin(denied)
@@ -205,14 +246,14 @@ func (p *parser) isVerdict(t token) bool {
 // judge applies a verdict to the subject before it or, failing one, to what follows.
 func (p *parser) judge(refused bool, word token) {
 	if p.current == nil || p.current.empty() || p.slot == listSlot {
-		if refused {
+		if refused && !p.dangles() {
 			p.begin(denied)
 			p.negated = true
 		}
 		p.slot = verbSlot
 		return
 	}
-	for _, c := range p.tail() {
+	for _, c := range tail(p.own()) {
 		if refused {
 			c.stance = denied
 			c.cover(word.span())
@@ -235,10 +276,9 @@ func (p *parser) judge(refused bool, word token) {
 
 // tail returns the claims that form the subject which ends here. In "search of
 // tickets, creation and deletion disabled" it stops at the reads.
-func (p *parser) tail() []*claim {
-	own := p.own()
+func tail(own []*claim) []*claim {
 	i := len(own) - 1
-	for i > 0 && own[i-1].writes() == own[i].writes() && (len(own[i-1].verbs) > 0) == (len(own[i].verbs) > 0) && (!own[i].afterComma || i < len(own)-1) {
+	for i > max(len(own)-maxLookahead, 0) && own[i-1].writes() == own[i].writes() && (len(own[i-1].verbs) > 0) == (len(own[i].verbs) > 0) && (!own[i].afterComma || i < len(own)-1) {
 		i--
 	}
 	return own[max(i, 0):]

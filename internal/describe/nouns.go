@@ -25,6 +25,9 @@ func (p *parser) nounPhrase() {
 	switch c := p.current; {
 	case p.inComplement || p.slot == closed:
 		p.qualify(n, words)
+		if !p.inComplement && n.object != nil {
+			p.last = []noun{n}
+		}
 	case c != nil && c.nounsFirst, c != nil && len(c.verbs) > 0 && p.slot == listSlot && p.startsClause():
 		p.begin(promised)
 		fallthrough
@@ -37,7 +40,7 @@ func (p *parser) nounPhrase() {
 // startsClause reports whether the noun phrase just read is the subject of a new clause.
 func (p *parser) startsClause() bool {
 	next := p.peek(p.past(filler))
-	return next.is(modal|copula|ne|not) && p.current.verbs[0].form&(lexicon.Nominal|lexicon.Gerund) == 0
+	return next.is(modal|copula|ne|not) && !next.is(or) && p.current.verbs[0].form&(lexicon.Nominal|lexicon.Gerund) == 0
 }
 
 // nounWords takes the words of a noun phrase, and of the phrases that "of" ties to it.
@@ -166,15 +169,16 @@ func nounOf(words []token) noun {
 	var general *token
 	for _, t := range byRank(words) {
 		switch {
-		case t.is(narrow):
+		case t.is(narrow), t.Text <= "9999":
 			n.qualified = true
 		case t.is(structural|indefinite|filler|someone) && t.Object == nil, t.is(means) && (t.Object == nil || len(words) > 1):
 		case t.Object == nil && (t.verb.Is(lexicon.Participle) || t.verb.Action == act("open")):
 			n.qualified = true
+		case t.Object == nil && t.verb.Action.Family() == act("update") && t.IsPlural(): // "push changes"
 		case n.key != "" && t.Object != nil:
 			n.owners = append(n.owners, t.Key())
 		case n.key != "":
-			n.owners, n.qualified = append(n.owners, t.Key()), true
+			n.owners, n.qualified = append(n.owners, t.Key()), n.qualified || !t.proper
 		case t.Object.Is(lexicon.Facet) || t.verb.Action == act("list"):
 			if t.Object != nil && n.facet == "" {
 				n.facet = t.Key()

@@ -9,12 +9,14 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/effect"
 	"github.com/tamis-mcp/tamis/internal/lexicon"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // item is an action on some objects: one part of a written sentence.
 type item struct {
 	actions []*lexicon.Action
 	things  []thing
+	again   bool // its verb was used just before, so a synonym reads better
 	more    bool // there are further objects than these
 }
 
@@ -35,20 +37,19 @@ func outlineOf(tools []*capability) outline {
 	o := outline{tools, map[string]thing{}, map[string]int{}}
 	spellings := map[string]int{}
 	for _, c := range tools {
-		seen := map[string]bool{}
-		for _, d := range c.deeds {
-			if d.made || seen[d.key] || !c.nameable(d) {
+		for i, d := range c.deeds {
+			if d.made || i > 0 && c.deeds[i-1].key == d.key {
 				continue
 			}
-			seen[d.key] = true
 			o.weight[d.key] += prominence(d)
 			if len(d.others) > 0 {
 				o.weight[d.others[0]]++
 			}
-			t := thingOf(d)
-			spellings[t.plural[English]] += min(len(d.head.Text)/4, 1) // abbreviations have no vote
-			if known, ok := o.things[d.key]; !ok || spellings[t.plural[English]] > spellings[known.plural[English]] {
-				o.things[d.key] = t
+			if t, ok := thingOf(d); ok {
+				spellings[t.plural[English]] += min(len(d.head.Text)/4, 1) // abbreviations have no vote
+				if known, ok := o.things[d.key]; !ok || spellings[t.plural[English]] > spellings[known.plural[English]] {
+					o.things[d.key] = t
+				}
 			}
 		}
 	}
@@ -65,41 +66,36 @@ func prominence(d deed) int {
 	return 4
 }
 
-// nameable reports whether a deed's object may be written down. Tool text is
-// untrusted, so it must be in the lexicon, or else one plain word that both the
-// name and the description use.
-func (c *capability) nameable(d deed) bool {
-	if d.head.Object != nil {
-		return !d.head.Object.Is(lexicon.Facet) || d.key == "status"
-	}
-	return isPlainWord(d.key) && len(d.key) > 3 && d.head.Verb(English).Action == nil && rolesOf(d.head) == 0 &&
-		!strings.HasSuffix(d.key, "ing") && (slices.Contains(c.objects, d.key) || c.Description == "")
-}
-
 func isPlainWord(s string) bool {
 	return len(s) >= 2 && len(s) <= 20 && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.Is(unicode.Latin, r) })
 }
 
-// thingOf keeps the tool's own English word, so that a server of merge requests
-// is not said to have pull requests.
-func thingOf(d deed) thing {
+// thingOf returns a deed's object, if it may be written down. Tool text is
+// untrusted, so it must be in the lexicon or else be one plain plural word. The
+// tool's own English word is kept: a server of merge requests has no pull requests.
+func thingOf(d deed) (thing, bool) {
 	object, word := d.head.Object, d.head.Text
 	if object == nil {
-		plural := lexicon.Pluralise(d.key, English)
-		return thing{d.key, [2]string{plural, plural}}
+		return thing{d.key, [2]string{word, word}}, d.head.IsPlural() && isPlainWord(word) && !d.head.Knows(English) && rolesOf(d.head) == 0
 	}
 	t := thing{d.key, object.Plural}
 	if !d.head.Plural {
 		word = lexicon.Pluralise(word, English)
 	}
-	if entry := lexicon.Lookup(word); entry.Object == object && entry.Nouns[English] && len(d.head.Text) > 4 && word != "e mails" && !object.Is(lexicon.Code) {
+	own, _ := lexicon.First(text.Words(word))
+	if own.Object == object && own.Plural && own.Knows(English) && len(d.head.Text) > 4 && d.key != "email" {
 		t.plural[English] = word
-		if entry.Nouns[French] && strings.Contains(word, " ") {
+		if own.Knows(French) && strings.Contains(word, " ") {
 			t.plural[French] = word
 		}
 	}
-	return t
+	return t, !object.Is(lexicon.Facet|lexicon.Code) && d.key != "query" || d.key == "status"
 }
+
+// notable are the actions worth a verb of their own, in the order that a reader
+// expects them. The others are written as their family: to star is to update.
+const notable = `search read export create update send merge deploy refund pay book order publish reply comment assign
+	approve close commit push upload share invite move rename archive enable disable run restart stop click cancel revoke delete`
 
 // spoken returns the action to write for a deed, or nil if it goes without saying.
 func (c *capability) spoken(d deed) *lexicon.Action {
@@ -108,41 +104,40 @@ func (c *capability) spoken(d deed) *lexicon.Action {
 		return act("manage")
 	case a == nil, d.made, c.runsCode && c.Effect.Effect != effect.Read:
 		return nil
-	case a == act("search") || a == act("export"):
+	case a == act("save"), a.Family() == act("write") && len(c.deeds) > 1:
+		return nil // the deeds beside it say more
+	case a.Doubtful && a.Impact > lexicon.Reads && !c.surelyWrites() && a != act("run"):
+		return nil
+	case a == act("kill"):
+		return act("stop")
+	case a == act("trigger"), a == act("start") && d.key == "":
+		return act("run")
+	case a == act("start"), a == act("manage"), slices.Contains(strings.Fields(notable), a.Name):
 		return a
-	case a.Impact == lexicon.Reads:
-		return act("read")
-	case a == act("save"), a == act("write"), a == act("manage") && len(c.deeds) > 1 && c.deeds[0].writes() && c.deeds[len(c.deeds)-1].action != a:
-		return nil
-	case a.Doubtful && !c.surelyWrites() && a != act("run") && a != act("generate"):
-		return nil
-	case a == act("email"):
-		return act("send")
 	default:
-		return a
+		return a.Family()
 	}
 }
 
 // objectsOf returns, for each action, the things that the tools do it to.
 func (o outline) objectsOf() map[*lexicon.Action][]thing {
-	keys := map[*lexicon.Action]map[string]bool{}
+	keys := map[*lexicon.Action][]string{}
 	for _, c := range o.tools {
 		for _, d := range c.deeds {
 			a := c.spoken(d)
-			if a == nil {
-				continue
-			}
-			if keys[a] == nil {
-				keys[a] = map[string]bool{}
-			}
-			if c.nameable(d) && (a.Makes == nil || a.Makes.Name != d.key) {
-				keys[a][d.key] = true
+			_, nameable := o.things[d.key]
+			switch {
+			case a == nil:
+			case nameable && (a.Makes == nil || a.Makes.Name != d.key) && !strings.HasPrefix(d.key, a.Name):
+				keys[a] = append(keys[a], d.key)
+			default:
+				keys[a] = append(keys[a], []string{}...)
 			}
 		}
 	}
 	objects := map[*lexicon.Action][]thing{}
-	for a, set := range keys {
-		objects[a] = o.ranked(slices.Collect(maps.Keys(set)))
+	for a := range keys {
+		objects[a] = o.ranked(keys[a])
 	}
 	return objects
 }
@@ -159,12 +154,12 @@ func (o outline) ranked(keys []string) []thing {
 // byImportance orders actions as a reader expects them: the plain ones first,
 // deletion last.
 func byImportance(objects map[*lexicon.Action][]thing) []*lexicon.Action {
-	order := []string{"search", "read", "export", "create", "update", "send", "merge", "deploy", "refund", "pay", "publish", "reply", "comment", "assign", "run"}
+	order := strings.Fields(notable)
 	rank := func(a *lexicon.Action) int {
 		if i := slices.Index(order, a.Name); i >= 0 {
 			return i
 		}
-		return len(order) * int(a.Impact)
+		return slices.Index(order, "stop")
 	}
 	return slices.SortedFunc(maps.Keys(objects), func(a, b *lexicon.Action) int {
 		return cmp.Or(rank(a)-rank(b), len(objects[b])-len(objects[a]), strings.Compare(a.Name, b.Name))
@@ -181,7 +176,7 @@ func joined(items []item) []item {
 			continue
 		}
 		merged[i].actions = append(slices.Clip(merged[i].actions), it.actions...)
-		merged[i].more = merged[i].more && it.more
+		merged[i].more = merged[i].more || it.more
 	}
 	return merged
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tamis-mcp/tamis/internal/lexicon"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // Overpromises returns what the description offers and no allowed tool
@@ -19,14 +20,21 @@ func (r *Reading) Overpromises() []Mismatch {
 		}
 	}
 	for _, s := range r.statements {
-		if s.stance != promised || s.topic || s.action == act("manage") && r.saysReadOnly() {
+		if s.stance != promised || s.idle() || s.action == act("manage") && r.saysReadOnly() {
 			continue
 		}
 		if tools, broken := r.unmet(s); broken {
-			found = append(found, Mismatch{s.where(), tools, fmt.Sprintf("the description promises %s, which no allowed tool provides", r.quote(s))})
+			found = append(found, Mismatch{s.where(), tools, fmt.Sprintf("the description promises to %s, which no allowed tool provides", r.quote(s, "data"))})
 		}
 	}
 	return merged(found)
+}
+
+// idle reports whether a statement asks nothing of any tool, although it has the
+// form of a promise: "project management", "helps customers", "show the user".
+func (s statement) idle() bool {
+	return s.topic && !(s.readOnly && s.noun.plural) || s.action == act("assist") ||
+		s.noun.key == "user" && !s.noun.plural && !s.noun.indefinite && s.action.Impact == lexicon.Reads
 }
 
 // unmet reports whether a promise is broken, and which hidden tools would keep it.
@@ -44,14 +52,26 @@ func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 	}
 	allowed, hidden, tools := r.best(n)
 	switch {
+	case s.implied:
+		return tools, allowed == none && hidden == exact && !r.StatesLimit()
 	case s.shaky:
 		return tools, allowed == none && slices.ContainsFunc(r.tools, func(c *capability) bool { return c.does(n) })
 	case reads && n.action != act("export"), n.alien, n.action.Doubtful && len(n.keys) == 0:
-		return tools, hidden == exact && (allowed == none || allowed == loose && !n.alien)
+		return tools, hidden == exact && (allowed == none || allowed == loose && !n.alien && r.hasPlainTool(n))
 	case hidden > allowed:
 		return tools, true
 	}
 	return nil, allowed == none && (isBasic(n.action) || n.action == act("send")) && (len(n.keys) > 0 || n.action == act("write") || n.action == act("delete"))
+}
+
+// hasPlainTool reports whether a hidden tool is about the object itself, and not
+// about some special kind of it.
+func (r *Reading) hasPlainTool(n need) bool {
+	return len(n.keys) == 0 || slices.ContainsFunc(r.tools, func(c *capability) bool {
+		return !c.Allowed && slices.ContainsFunc(c.deeds, func(d deed) bool {
+			return (slices.Contains(n.keys, d.key) || d.key == "history") && (len(d.others) == 0 || overlap(d.others, n.noun.owners) || d.key == "history")
+		})
+	})
 }
 
 // holdsOfAnything reports whether a promise about an object that no tool knows
@@ -61,7 +81,7 @@ func (s statement) holdsOfAnything() bool {
 	switch a := s.action; {
 	case s.shaky || a.Doubtful && a != act("export") || a.Family() == act("read") || s.noun.key == "":
 		return false
-	case a == act("delete") || a == act("update") || a == act("change") || a == act("send") || a == act("export"):
+	case a == act("delete") || a == act("update") || a == act("change") || a == act("send") || a == act("publish") || a == act("export"):
 		return true
 	}
 	return s.noun.object != nil && !ownWork && s.action != act("write")
@@ -98,8 +118,10 @@ func (r *Reading) best(n need) (allowed, hidden fit, tools []string) {
 // does reports whether the tool has this very action on this very object.
 func (c *capability) does(n need) bool {
 	return slices.ContainsFunc(c.deeds, func(d deed) bool {
-		made := n.action.Makes != nil && d.key == n.action.Makes.Name && d.writes() && (overlap(n.keys, d.others) || overlap(n.keys, c.context))
-		return made || (d.action == n.action || slices.Contains(n.action.Like, d.action) && n.action != act("email")) && slices.Contains(n.keys, d.key)
+		made := n.action.Makes != nil && d.key == n.action.Makes.Name && d.writes() && (overlap(n.keys, d.others) || overlap(n.keys, c.context) || len(d.others) == 0 && n.action != act("email"))
+		like := slices.Contains(n.action.Like, d.action) && (n.action.Makes == nil || d.action == act("save")) && n.action != act("save") &&
+			(n.action != act("generate") || slices.Contains([]string{"refund", "invoice", "token", "certificate", "coupon"}, d.key))
+		return made || (d.action == n.action && n.action != act("create") || like) && slices.Contains(n.keys, d.key)
 	})
 }
 
@@ -118,18 +140,29 @@ func (s statement) where() Span {
 	return s.verb.span
 }
 
-// quote puts a statement into English: "to update tickets".
-func (r *Reading) quote(s statement) string {
-	object := "something"
-	if s.noun.key != "" {
-		object = pluralOf(s.noun.key, s.noun.object)
-		if written := r.description[s.noun.span.Start:s.noun.span.End]; s.noun.object != nil && isPlainWord(written) {
-			if entry := lexicon.Lookup(strings.ToLower(written)); entry.Nouns[English] && entry.Plural {
-				object = strings.ToLower(written)
-			}
+// quote puts a statement into English, "update tickets", with the description's
+// own words where they are English.
+func (r *Reading) quote(s statement, anyObject string) string {
+	written := func(span Span) (string, lexicon.Term) {
+		words := strings.ToLower(r.description[span.Start:span.End])
+		if terms := lexicon.Terms(text.Words(words)); len(terms) == 1 && terms[0].Knows(English) {
+			return terms[0].Text, terms[0]
 		}
+		return "", lexicon.Term{}
 	}
-	return "to " + s.action.Verbs[English][0] + " " + object
+	verb, object := s.action.Verbs[English][0], anyObject
+	if words, term := written(s.verb.span); term.Verbs[English].Is(lexicon.Base) {
+		verb = words
+	}
+	switch words, term := written(s.noun.span); {
+	case term.Plural:
+		object = words
+	case s.noun.object != nil:
+		object = s.noun.object.Plural[English]
+	case isPlainWord(s.noun.key):
+		object = lexicon.Pluralise(s.noun.key, English)
+	}
+	return verb + particle(s.action, English) + " " + object
 }
 
 // merged orders mismatches and joins those about the same words.

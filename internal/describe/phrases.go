@@ -16,6 +16,9 @@ func (p *parser) phrase(t token) {
 	switch {
 	case t.is(full):
 		p.addVerb(verb{action: act("manage"), form: lexicon.Nominal, span: t.span()})
+		for _, name := range []string{"create", "update", "delete"} {
+			p.addVerb(verb{action: act(name), form: lexicon.Nominal, span: t.span(), implied: true})
+		}
 	case t.is(pronoun) && p.standsAlone(t):
 		p.pronoun(t)
 	case t.is(narrow) && p.current != nil && (p.slot == closed || p.slot == complement):
@@ -45,7 +48,7 @@ func (p *parser) pronoun(t token) {
 	nouns := slices.Clone(p.last[:min(len(p.last), maxLookahead)])
 	for i := range nouns {
 		nouns[i].indefinite = p.peek(-1).is(indefinite)
-		nouns[i].span = t.span()
+		nouns[i].span, nouns[i].qualified = t.span(), false
 	}
 	if p.slot == objectSlot && p.current != nil && t.lang == English {
 		p.current.nouns, p.slot = nouns, closed
@@ -94,6 +97,11 @@ func (p *parser) isVerb(t token) bool {
 		return p.light() && t.Object == nil && (v.Is(lexicon.Nominal) || v.Ambiguity == lexicon.MostlyVerb && v.Action != act("open")) && !p.modifies()
 	case p.passive && v.Is(lexicon.Participle) && (p.slot == verbSlot || p.slot == listSlot):
 		return true
+	case v.Form == lexicon.Participle && p.peek(-1).is(not) && p.stance == denied && next.is(punctuation|and|or|self): // "mais non modifiables"
+		if p.passive = true; p.subject == nil {
+			p.subject = p.last
+		}
+		return true
 	case v.Is(lexicon.Nominal) && (!v.Is(lexicon.Finite) || !next.is(determiner|indefinite) || next.is(of)):
 		return p.isNominal(t)
 	case !v.Is(lexicon.Base | lexicon.Finite | lexicon.Gerund):
@@ -104,7 +112,7 @@ func (p *parser) isVerb(t token) bool {
 		return false
 	case p.slot == listSlot && (p.actionNoun || p.afterParticiple(v)):
 		return false
-	case v.Ambiguity == lexicon.OnlyVerb && t.Object == nil:
+	case t.Object == nil && (v.Ambiguity == lexicon.OnlyVerb || v.Form == lexicon.Gerund && next.is(structural)):
 		return true
 	}
 	return p.isAmbiguousVerb(t)
@@ -128,13 +136,16 @@ func (p *parser) modifies() bool {
 }
 
 func (p *parser) afterParticiple(v lexicon.Verb) bool {
-	return v.Is(lexicon.Participle) && p.peek(-2).verb.Is(lexicon.Participle) && (p.current == nil || len(p.current.nouns) > 0)
+	return v.Is(lexicon.Participle) && p.peek(-2).verb.Is(lexicon.Participle) && p.peek(-2).Object == nil && (p.current == nil || len(p.current.nouns) > 0)
 }
 
 // isNominal decides whether "suppression" is offered or merely spoken of.
 func (p *parser) isNominal(t token) bool {
 	if p.modifies() || p.slot == closed {
 		return false
+	}
+	if bare := p.current != nil && len(p.current.verbs) > 0 && len(p.current.nouns) == 0; t.Object != nil && (t.Plural || !bare && !p.peek(1).is(of|towards)) {
+		return false // "les remboursements" are things
 	}
 	if p.slot != listSlot || p.current == nil || len(p.current.verbs) == 0 {
 		return !p.actionNoun
@@ -155,6 +166,8 @@ func (p *parser) isNominal(t token) bool {
 func (p *parser) isAmbiguousVerb(t token) bool {
 	v, next, c := t.verb, p.peek(1), p.current
 	takesObject := next.is(determiner|indefinite|pronoun|no) && !next.is(of|relative) || next.Text == "on" && t.lang == English && !t.IsPlural()
+	// A count noun would need an article: "read messages and reply in threads".
+	takesObject = takesObject || next.is(towards|preposition) && v.Is(lexicon.Base) && t.Object.Is(lexicon.Made) && v.Action != act("email") && p.hasVerb() && !p.inComplement
 	bare := c != nil && len(c.verbs) > 0 && len(c.nouns) == 0 && !p.inComplement
 	switch {
 	case t.lang == French:
@@ -190,6 +203,7 @@ func (p *parser) pluralFollows() bool {
 
 func (p *parser) verb(t token) {
 	v := verb{action: t.verb.Action, form: t.verb.Form, span: t.span(), afterOf: p.peek(-1).is(of)}
+	v.enters = t.is(means) || strings.HasPrefix(t.Text, "connect") || strings.HasPrefix(t.Text, "interact")
 	next := p.peek(1)
 	switch {
 	case p.slot == objectSlot && p.current != nil:
@@ -197,12 +211,14 @@ func (p *parser) verb(t token) {
 		v.form = lexicon.Nominal
 	case p.passive && t.verb.Is(lexicon.Participle):
 		v.form = lexicon.Participle
-		v.topic = p.stance != denied && !p.peek(-2).is(modal) && !p.peek(-3).is(modal) && (p.current == nil || len(p.current.verbs) == 0 || p.current.verbs[0].topic)
+		v.topic = p.stance != denied && !p.peek(-2).is(modal) && !p.peek(-3).is(modal) && (p.current == nil || len(p.current.verbs) == 0 || p.current.verbs[0].topic || p.current.verbs[0].form != lexicon.Participle)
 	case t.lang == English && t.verb.Ambiguity != lexicon.OnlyVerb && (next.is(copula|of|means|off) || p.peek(-1).is(no)):
 		v.form = lexicon.Nominal
-	case t.verb.Ambiguity == lexicon.MostlyNoun && t.lang == English:
-		v.shaky = p.slot != verbSlot && !next.is(structural|indefinite) && (p.current == nil || len(p.current.verbs) == 0 || len(p.current.nouns) > 0)
+	case t.lang == English && (t.verb.Ambiguity == lexicon.MostlyNoun || t.verb.Ambiguity == lexicon.MostlyVerb && p.inComplement && !next.IsPlural()):
+		addressee := v.action.Family() == act("send") && slices.Contains([]string{"contact", "customer", "user", "attendee", "employee", "lead"}, next.Key())
+		v.shaky = p.slot != verbSlot && !addressee && !next.is(structural|indefinite) && (p.current == nil || len(p.current.verbs) == 0 || len(p.current.nouns) > 0)
 	}
+	v.topic = v.topic || t.lang == French && t.verb.Is(lexicon.Participle) && t.verb.Is(lexicon.Nominal) && p.slot == listSlot && !p.hasVerb() // "importées, mises à jour"
 	v.topic = v.topic || v.action == act("manage") && v.form == lexicon.Nominal && !p.hasVerb()
 	p.addVerb(v)
 }

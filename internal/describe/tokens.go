@@ -40,12 +40,16 @@ const (
 	possible                     // said of an action that is offered
 	off                          // said of one that is not
 	condition                    // opens a clause that promises nothing: before, if, how
+	consequence                  // so, because
 	relative                     // which
 	use                          // sends the reader somewhere
 	self                         // this server
 	elsewhere                    // not this server
+	past                         // of another time or server: previously, unlike
+	subject                      // starts a clause: it, vous
 	someone                      // a person who may do what the model may not
 	narrow                       // makes a denial partial: other people's, in bulk
+	hedge                        // mostly
 	means                        // a noun to read through: "search tool", "possibilité de"
 	filler                       // changes nothing
 	empty                        // says nothing of a subject
@@ -63,7 +67,7 @@ const (
 )
 
 const roleNames = `determiner indefinite pronoun and or of towards preposition purpose not ne no without but except only
-	read-only full modal copula possible off condition relative use self elsewhere someone narrow means filler empty`
+	read-only full modal copula possible off condition consequence relative use self elsewhere past subject someone narrow hedge means filler empty`
 
 //go:embed grammar.txt
 var grammarFile string
@@ -86,10 +90,11 @@ var grammar = sync.OnceValue(func() lexicon.Phrases[[2]role] {
 // token is a term, a tool's name or a punctuation mark.
 type token struct {
 	lexicon.Term
-	roles role
-	verb  lexicon.Verb // its reading as a verb in lang
-	lang  Language
-	tool  *capability // the tool that it names
+	roles  role
+	verb   lexicon.Verb // its reading as a verb in lang
+	lang   Language
+	proper bool        // capitalised within a sentence, like a product's name
+	tool   *capability // the tool that it names
 }
 
 func (t token) is(roles role) bool { return t.roles&roles != 0 }
@@ -153,7 +158,8 @@ func appendSentence(tokens []token, source string, words []text.Word, lang Langu
 		if n == 0 {
 			t, n = phrase(source, words[i:], lang)
 		}
-		t.lang = lang
+		first, _ := utf8.DecodeRuneInString(source[t.Start:])
+		t.lang, t.proper = lang, i > 0 && unicode.IsUpper(first)
 		tokens, i = append(tokens, t), i+n
 	}
 	return tokens
@@ -214,6 +220,7 @@ func phrase(source string, words []text.Word, lang Language) (token, int) {
 	if length > n {
 		return token{Term: lexicon.Term{Word: lexicon.Join(words[:length])}, roles: roles[lang]}, length
 	}
+	term.Entry = term.In(lang)
 	t := token{Term: term, verb: term.Verbs[lang]}
 	if length == n {
 		t.roles = roles[lang]

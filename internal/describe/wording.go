@@ -21,29 +21,42 @@ type wording struct {
 func wordings() [2]wording {
 	return [2]wording{{
 		lang: English, untitled: "This server", colon: ": ", readOnly: ", read-only",
-		canAlso: "can also ", and: " and ", more: " and more", data: "data", anything: "anything",
+		canAlso: "can also ", and: " and ", more: ", among other things", data: "data", anything: "anything",
 		noTools: ": closed for now. No tools are available, so it cannot read or change data.", nothingElse: "other operations are not available",
 	}, {
 		lang: French, untitled: "Ce serveur", colon: " : ", readOnly: " en lecture seule",
-		can: "permet ", canAlso: "permet aussi ", and: " et ", more: ", etc.", data: "des données", anything: "quoi que ce soit",
+		can: "permet ", canAlso: "permet aussi ", and: " et ", more: ", entre autres", data: "des données", anything: "quoi que ce soit",
 		noTools: " : fermé pour le moment. Ne permet ni de consulter ni de modifier des données.", nothingElse: "les autres opérations ne sont pas disponibles",
 	}}
 }
 
-// titleOf makes a heading of a label's first few plain words.
-func titleOf(label string) string {
+// titleOf makes a heading of a label's first few words.
+func titleOf(label string, tools []Tool) string {
 	var words []string
 	for _, word := range text.Words(text.Prefix(label, 64)) {
-		written := label[word.Start:word.End]
-		if word.Text == "mcp" || !isPlainWord(strings.Trim(written, "0123456789")+"xx") || len(words) == 3 {
-			continue
+		if word.Text != "mcp" && word.Text != "server" && len(words) < 3 {
+			words = append(words, spelt(label[word.Start:word.End], tools))
 		}
-		if slices.Contains([]string{"crm", "erp", "hr", "rh", "api", "sql", "db", "aws", "gcp", "ci", "cms", "kb"}, word.Text) {
-			written = strings.ToUpper(written)
-		}
-		words = append(words, written)
 	}
 	return capitalised(strings.Join(words, " "))
+}
+
+// spelt gives a word its capitals: CRM, or GitHub if the tools write it so.
+func spelt(word string, tools []Tool) string {
+	if slices.Contains([]string{"crm", "erp", "hr", "rh", "api", "sql", "db", "aws", "gcp", "ci", "cms", "kb"}, word) {
+		return strings.ToUpper(word)
+	}
+	if lexicon.Lookup(word).Object != nil {
+		return word
+	}
+	for _, tool := range tools[:min(len(tools), 50)] {
+		for written := range strings.FieldsSeq(text.Prefix(tool.Description, 200)) {
+			if written = strings.Trim(written, ".,"); written != word && strings.EqualFold(written, word) && written != strings.ToUpper(word) {
+				return written
+			}
+		}
+	}
+	return word
 }
 
 func capitalised(s string) string {
@@ -86,6 +99,9 @@ func (w *writer) offer(lead string, items []item) string {
 		}
 		parts = append(parts, series(verbs, w.and)+objects)
 	}
+	if slices.ContainsFunc(items, func(it item) bool { return it.more }) {
+		return lead + series(parts, ","+w.and) + w.more
+	}
 	return lead + series(parts, ","+w.and)
 }
 
@@ -117,15 +133,17 @@ func (w *writer) verbs(it item) []string {
 		// A server may have a hidden tool that is called just "delete".
 		i := max(slices.IndexFunc(a.Verbs[w.lang], func(verb string) bool { return !w.hiddenNames[verb] }), 0)
 		verb := a.Verbs[w.lang][i]
+		if it.again {
+			verb = [2]string{"view", "voir"}[w.lang]
+		}
+		if len(it.things) > 0 {
+			verb += particle(a, w.lang)
+		}
 		switch {
 		case w.lang == French && strings.ContainsAny(text.Fold(verb)[:1], "aeiou"):
 			verb = "d'" + verb
 		case w.lang == French:
 			verb = "de " + verb
-		case len(it.things) > 0 && a == act("comment"):
-			verb += " on"
-		case len(it.things) > 0 && (a == act("reply") || a == act("react")):
-			verb += " to"
 		}
 		verbs = append(verbs, verb)
 	}
@@ -137,11 +155,8 @@ func (w *writer) objects(it item, conjunction string) string {
 	for _, t := range it.things {
 		objects = append(objects, w.article(t, it.actions[len(it.actions)-1])+t.plural[w.lang])
 	}
-	switch {
-	case len(objects) == 0:
+	if len(objects) == 0 {
 		return ""
-	case it.more:
-		return " " + strings.Join(objects, ", ") + w.more
 	}
 	return " " + series(objects, conjunction)
 }
@@ -163,9 +178,7 @@ func (w *writer) article(t thing, last *lexicon.Action) string {
 	return "des "
 }
 
-func pluralOf(key string, object *lexicon.Object) string {
-	if object != nil {
-		return object.Plural[English]
-	}
-	return lexicon.Pluralise(key, English)
+// particle returns what comes between a verb and its object.
+func particle(a *lexicon.Action, lang Language) string {
+	return map[string][2]string{"comment": {" on"}, "reply": {" to"}, "react": {" to"}, "click": {" with", " avec"}}[a.Name][lang]
 }

@@ -31,7 +31,7 @@ func Write(label string, tools []Tool, lang Language) string {
 		}
 	}
 	w.allowed, w.hidden = outlineOf(allowed), outlineOf(hidden)
-	title := titleOf(label)
+	title := titleOf(label, tools)
 	if title == "" || !w.holds(title+".") || w.hiddenNames[strings.ToLower(title)] {
 		title = w.untitled
 	}
@@ -78,42 +78,35 @@ func (w *writer) pick(actions []*lexicon.Action, things []thing, most int, holds
 
 func (w *writer) canOffer(it item) bool { return w.holds(w.offer(w.can, []item{it})) }
 
+// reads lists what can be searched, what can only be read, and what can be exported.
 func (w *writer) reads() []item {
 	objects := w.allowed.objectsOf()
 	search, show, export := act("search"), act("read"), act("export")
-	var keys []string
-	for _, t := range slices.Concat(objects[search], objects[show]) {
-		keys = append(keys, t.key)
+	searchable, shown := objects[search], objects[show]
+	verbs := []*lexicon.Action{search, show}
+	switch {
+	case shown == nil:
+		verbs = verbs[:1]
+	case searchable != nil && len(searchable) == 0: // a search of no one kind of object
+		searchable = shown
 	}
 	var items []item
-	if objects[search] != nil || objects[show] != nil {
-		it := w.pick([]*lexicon.Action{show}, w.allowed.ranked(keys), maxReadObjects, w.canOffer)
-		searchable := 0
-		for _, t := range it.things {
-			if slices.Contains(objects[search], t) {
-				searchable++
-			}
-		}
-		both := item{[]*lexicon.Action{search, show}, it.things, it.more}
-		if objects[show] == nil {
-			both.actions = both.actions[:1]
-		}
-		switch {
-		case objects[search] == nil:
-			items = append(items, it)
-		case (searchable*2 >= len(it.things) || len(objects[search]) == 0) && w.canOffer(both):
-			items = append(items, both)
-		default:
-			it.things = slices.DeleteFunc(it.things, func(t thing) bool { return !slices.Contains(objects[show], t) })
-			items = append(items, it, w.pick([]*lexicon.Action{search}, objects[search], maxWriteObjects, w.canOffer))
-		}
+	if it := w.pick(verbs, searchable, maxReadObjects-2, w.canOffer); len(it.things) > 0 || searchable != nil && len(shown) == 0 && w.canOffer(it) {
+		items = append(items, it)
+		shown = slices.DeleteFunc(slices.Clone(shown), func(t thing) bool { return slices.Contains(it.things, t) })
 	}
-	if objects[export] != nil {
-		items = append(items, w.pick([]*lexicon.Action{export}, objects[export], maxWriteObjects, w.canOffer))
+	room := maxReadObjects
+	if len(items) > 0 {
+		room -= len(items[0].things)
 	}
-	return slices.DeleteFunc(items, func(it item) bool {
-		return !w.canOffer(it) || len(it.things) == 0 && len(items) > 1 && it.actions[0] == search
-	})
+	if it := w.pick([]*lexicon.Action{show}, shown, room, w.canOffer); len(it.things) > 0 || len(items) == 0 && shown != nil {
+		it.again = len(items) > 0 && len(verbs) > 1
+		items = append(items, it)
+	}
+	if it := w.pick([]*lexicon.Action{export}, objects[export], maxWriteObjects, w.canOffer); objects[export] != nil && w.canOffer(it) {
+		items = append(items, it)
+	}
+	return items
 }
 
 // writes lists the main writing actions, then as many more as it takes to
@@ -128,8 +121,12 @@ func (w *writer) writes() []item {
 	left := undisclosed(items)
 	for _, a := range byImportance(objects) {
 		full := len(items) >= maxWriteActions
-		if a.Impact == lexicon.Reads || full && left == 0 {
+		if a.Impact == lexicon.Reads {
 			continue
+		}
+		if full && left == 0 {
+			items[0].more = true
+			break
 		}
 		it := w.pick([]*lexicon.Action{a}, objects[a], maxWriteObjects, w.canOffer)
 		after := undisclosed(append(slices.Clip(items), it))
@@ -167,21 +164,29 @@ func (w *writer) cannotWrite() string {
 	if send := act("send"); w.hidden.objectsOf()[send] != nil {
 		limits[0].actions = append(limits[0].actions, send)
 	}
+	if unread := w.pick([]*lexicon.Action{act("read")}, w.hidden.objectsOf()[act("read")], maxWriteObjects, w.isOut); len(unread.things) > 0 && !unread.more {
+		limits = append(limits, unread)
+	}
 	if sentence := w.denial(limits); w.holds(sentence) {
 		return sentence
 	}
 	return ""
 }
 
+// isOut reports whether no allowed tool comes near to doing it.
+func (w *writer) isOut(it item) bool {
+	r := read(w.offer(w.can, []item{it}), w.tools)
+	unmet := slices.ContainsFunc(r.statements, func(s statement) bool {
+		allowed, _, _ := r.best(r.needOf(s))
+		return allowed == none
+	})
+	return unmet && w.holds(w.denial([]item{it}))
+}
+
 // limit says what only the hidden tools do, the most harmful first.
 func (w *writer) limit() string {
 	if len(w.hidden.tools) == 0 {
 		return ""
-	}
-	isOut := func(it item) bool {
-		r := read(w.offer(w.can, []item{it}), w.tools)
-		unmet := slices.ContainsFunc(r.statements, func(s statement) bool { allowed, _, _ := r.best(r.needOf(s)); return allowed == none })
-		return unmet && w.holds(w.denial([]item{it}))
 	}
 	objects := w.hidden.objectsOf()
 	actions := byImportance(objects)
@@ -192,10 +197,9 @@ func (w *writer) limit() string {
 		if a.Doubtful || a == act("manage") || len(limits) == maxLimits {
 			continue
 		}
-		if (a.KindOf == nil && a.Impact > lexicon.Reads) && isOut(it) {
+		if (a.KindOf == nil && a.Impact > lexicon.Reads) && w.isOut(it) {
 			limits = append(limits, it)
-		} else if it = w.pick(it.actions, objects[a], maxWriteObjects-1, isOut); len(it.things) > 0 {
-			it.more = false
+		} else if it = w.pick(it.actions, objects[a], maxWriteObjects-1, w.isOut); len(it.things) > 0 {
 			limits = append(limits, it)
 		}
 	}

@@ -2,6 +2,7 @@ package effect
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tamis-mcp/tamis/internal/catalog"
 	"github.com/tamis-mcp/tamis/internal/lexicon"
@@ -30,10 +31,7 @@ type Profile struct {
 func Study(tool *catalog.Tool) Profile {
 	e := gather(tool)
 	s := e.summary()
-	p := Profile{Summary: s.first, Arguments: e.schema.properties.Names(), RunsCode: e.runsCode()}
-	if len(e.name.verbs) > 0 && e.name.terms[e.name.verbs[0].at].Verbs[lexicon.English].Action == nil && e.name.terms[e.name.verbs[0].at].Knows(lexicon.French) {
-		p.Language = lexicon.French
-	}
+	p := Profile{Summary: s.first, Arguments: e.schema.properties.Names(), RunsCode: e.runsCode(), Language: e.name.language()}
 	before, after := e.name.nouns()
 	for _, choice := range e.schema.selector.choices {
 		head, tail := choice.nouns()
@@ -92,7 +90,7 @@ func (e *evidence) runsCode() bool {
 		return false
 	}
 	s := e.summary()
-	executes := slices.ContainsFunc(s.verbs, func(v verb) bool { return v.Action == lexicon.Named("run") })
+	executes := slices.ContainsFunc(s.verbs, func(v verb) bool { return v.Action == lexicon.Named("run") || strings.HasPrefix(v.word, "evaluat") })
 	return executes && (slices.ContainsFunc(s.first, isCode) || e.name.has("query") && !e.name.reads()) ||
 		e.name.has("query") && slices.ContainsFunc(s.first, isSQL)
 }

@@ -3,6 +3,7 @@ package effect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tamis-mcp/tamis/internal/catalog"
 	"github.com/tamis-mcp/tamis/internal/lexicon"
@@ -58,8 +59,20 @@ type evidence struct {
 }
 
 func gather(tool *catalog.Tool) *evidence {
-	n := parseName(tool.Name)
-	return &evidence{tool, n, parseSchema(tool.InputSchema, n)}
+	e := &evidence{tool: tool}
+	e.name = parseName(tool.Name, e.confirmed)
+	e.schema = parseSchema(tool.InputSchema, e.name)
+	return e
+}
+
+// confirmed returns the verb of a name that the description uses too.
+func (e *evidence) confirmed(candidates []verb, likeliest verb) verb {
+	for _, described := range e.summary().verbs {
+		if i := slices.IndexFunc(candidates, func(v verb) bool { return v.Action == described.Action }); i >= 0 {
+			return candidates[i]
+		}
+	}
+	return likeliest
 }
 
 func byVerb(source string, v verb, certain bool) Verdict {
@@ -90,7 +103,7 @@ func (e *evidence) bySelector() (Verdict, bool) {
 
 func (e *evidence) hintedRead() Verdict {
 	worst := worstOf(e.name.verbs)
-	if worst.writes() && !worst.Action.Doubtful && (e.name.sure || !e.summary().reads()) {
+	if e.name.writes() && (e.name.sure || e.summary().writes() || e.tool.Description == "" && !e.name.endsInFacet()) {
 		verdict := byVerb("name", worst, false)
 		verdict.Reason += ", though its author marks it read-only"
 		return verdict
@@ -121,16 +134,18 @@ func (e *evidence) unhinted() Verdict {
 			return byVerb("description", described, false)
 		}
 		return byVerb("name", named, true)
+	case e.name.computes() && !summary.changes():
+		return Verdict{Read, false, "its name says that it generates text"}
 	case described.writes() && (!described.Action.Doubtful || !e.name.reads()):
 		return byVerb("description", described, false)
 	case e.name.reads():
 		return e.namedRead(named)
 	case summary.reads():
 		return byVerb("description", described, false)
+	case e.name.endsInFacet() && (named.Action == nil || named.Ambiguity == lexicon.MostlyNoun):
+		return Verdict{Read, false, "its name is that of a piece of information"}
 	case named.Action != nil:
 		return byVerb("name", named, false)
-	case e.name.endsInFacet():
-		return Verdict{Read, false, "its name is that of a piece of information"}
 	}
 	return Verdict{Unknown, false, "nothing says what it does"}
 }

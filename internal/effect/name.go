@@ -54,6 +54,14 @@ func (n name) umbrella() bool {
 	return worst.Action == nil || worst.Action.Family() == lexicon.Named("write") || worst.Action.Family() == lexicon.Named("run")
 }
 
+// computes tells generate_report, which returns text, from generate_token.
+func (n name) computes() bool {
+	isText := func(t lexicon.Term) bool {
+		return t.Object.Is(lexicon.Code) || slices.Contains([]string{"report", "summary", "release note", "changelog", "query", "code", "type", "diagram"}, t.Key())
+	}
+	return len(n.verbs) == 1 && n.verbs[0].word == "generate" && slices.ContainsFunc(n.terms, isText)
+}
+
 func (n name) endsInFacet() bool {
 	if len(n.terms) == 0 {
 		return false
@@ -62,9 +70,17 @@ func (n name) endsInFacet() bool {
 	return slices.Contains([]string{"detail", "status", "statistic", "metric", "history", "summary", "log"}, last.Key())
 }
 
+func (n name) language() lexicon.Language {
+	if len(n.verbs) > 0 && n.terms[n.verbs[0].at].Verbs[lexicon.French] == n.verbs[0].Verb {
+		return lexicon.French
+	}
+	return lexicon.English
+}
+
 // nouns returns the terms that are not verbs, on either side of the main one.
 func (n name) nouns() (before, after []lexicon.Term) {
 	for i, term := range n.terms {
+		term.Entry = term.In(n.language())
 		switch {
 		case slices.ContainsFunc(n.verbs, func(v verb) bool { return v.at == i }):
 		case len(n.verbs) > 0 && i < n.verbs[0].at:
@@ -82,8 +98,9 @@ const maxName = 512
 
 // parseName finds the main verb of an identifier and those joined to it. Names
 // put the verb first (list_boards), last (board_list) or after a prefix, and
-// many verbs are nouns too, so the least ambiguous one wins.
-func parseName(identifier string) name {
+// many verbs are nouns too, so the least ambiguous one wins. If all are more
+// often nouns, as in post_message, prefer may choose; it may be nil.
+func parseName(identifier string, prefer func(candidates []verb, likeliest verb) verb) name {
 	n := name{terms: lexicon.Terms(text.Identifier(text.Prefix(identifier, maxName)))}
 	var candidates []verb
 	for i := range n.terms {
@@ -95,7 +112,11 @@ func parseName(identifier string) name {
 		return n
 	}
 	main := slices.MaxFunc(candidates, func(a, b verb) int { return n.weight(a) - n.weight(b) })
-	n.verbs, n.sure = []verb{main}, main.Ambiguity != lexicon.MostlyNoun || main.at == 0 && len(n.terms) > 1
+	if main.Ambiguity == lexicon.MostlyNoun && prefer != nil {
+		main = prefer(candidates, main)
+	}
+	aspect := main.writes() && main.Ambiguity == lexicon.MostlyVerb && n.endsInFacet() // import_status
+	n.verbs, n.sure = []verb{main}, main.Ambiguity != lexicon.MostlyNoun && !aspect
 	for _, v := range candidates {
 		switch {
 		case v.at == main.at:
@@ -151,9 +172,9 @@ func (n name) weight(v verb) int {
 		weight--
 	}
 	switch {
-	case v.at == 0:
+	case v.at == 0 && !v.Action.Doubtful, v.at == 0 && v.Ambiguity != lexicon.MostlyNoun:
 		weight += 2
-	case v.at == len(n.terms)-1 && v.Ambiguity != lexicon.OnlyVerb:
+	case v.at == len(n.terms)-1 && v.Ambiguity != lexicon.OnlyVerb && v.Action != lexicon.Named("email"):
 		weight++
 	}
 	return weight
@@ -189,7 +210,7 @@ func (n name) mayActBeside(v, main verb) bool {
 	case v.Ambiguity == lexicon.OnlyVerb, v.impact() == lexicon.Destroys:
 		return true
 	case main.Ambiguity == lexicon.OnlyVerb && main.word != "read":
-		return v.at == 0 && v.Ambiguity == lexicon.MostlyVerb || v.word == "set" && !last
+		return v.at == 0 && v.Ambiguity == lexicon.MostlyVerb || v.word == "set" && (!last || v.at == main.at+1)
 	case v.at > main.at:
 		return v.Ambiguity == lexicon.MostlyVerb && !n.terms[len(n.terms)-1].IsPlural() || last && n.terms[v.at].Object == nil
 	}

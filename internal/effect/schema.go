@@ -139,24 +139,33 @@ func (s *schema) addSelector(argument string, property rawjson.Object, tool name
 	if fallback := property.Text("default"); fallback != "" && !required {
 		values = append(values, fallback)
 	}
-	found := selector{argument: argument, complete: decides && closed, open: decides && !closed && required}
+	found := selector{argument: argument, complete: decides && closed}
 	for _, value := range values {
-		choice := parseName(value)
-		if len(choice.verbs) == 0 || !choice.sure && (!decides || tool.reads()) {
+		choice := parseName(value, nil)
+		// In get_data(method: issue_types) the values are things to get.
+		isThing := !choice.sure && (!decides || tool.reads() && len(choice.terms) > 1)
+		if len(choice.verbs) == 0 || isThing {
 			found.complete = false
 		} else if decides || choice.writes() {
 			found.choices = append(found.choices, choice)
 		}
 	}
-	if len(s.selector.choices) > 0 {
-		found.complete = found.complete && s.selector.complete || len(found.choices) == 0 && s.selector.complete
-		if worstOf(s.selector.verbs()).impact() >= worstOf(found.verbs()).impact() {
-			found.argument = s.selector.argument
-		}
+	takesAny := !closed && (required || tool.has("fetch") || tool.has("url") || tool.has("http") || tool.has("api"))
+	found.open = decides && (takesAny || !found.complete && len(found.choices) > 0)
+	s.selector.join(found)
+}
+
+// join adds what a further selector allows.
+func (s *selector) join(other selector) {
+	s.open = s.open || other.open
+	if len(other.choices) == 0 {
+		return
 	}
-	found.choices = append(s.selector.choices, found.choices...)
-	found.open = found.open || s.selector.open
-	s.selector = found
+	if worstOf(other.verbs()).impact() > worstOf(s.verbs()).impact() {
+		s.argument = other.argument
+	}
+	s.complete = other.complete && (s.complete || len(s.choices) == 0)
+	s.choices = append(s.choices, other.choices...)
 }
 
 // values returns the strings that a schema admits, if it lists them. Keywords
@@ -224,7 +233,7 @@ func (s *schema) writingOption() verb {
 		if !strings.Contains(string(member.Value), `"boolean"`) {
 			continue
 		}
-		option := parseName(member.Name)
+		option := parseName(member.Name, nil)
 		if v := worstOf(option.verbs); option.writes() && v.at == 0 && v.Ambiguity == lexicon.OnlyVerb &&
 			slices.Contains([]string{"create", "delete", "mark", "save", "send"}, v.Action.Name) && !shapesOutput(option) {
 			return v

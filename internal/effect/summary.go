@@ -24,6 +24,11 @@ type summary struct {
 
 func (s summary) reads() bool { return worstOf(s.verbs).impact() == lexicon.Reads }
 
+func (s summary) writes() bool { return worstOf(s.verbs).writes() }
+
+// changes is writes, without the doubtful verbs.
+func (s summary) changes() bool { return s.writes() && !worstOf(s.verbs).Action.Doubtful }
+
 func (s summary) mentions(phrases ...string) bool {
 	sentence := " "
 	for _, term := range s.first {

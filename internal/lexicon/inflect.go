@@ -19,14 +19,14 @@ func inflectEnglish(base, participle string) []inflection {
 	stems := []string{strings.TrimSuffix(base, "e")}
 	switch last := base[len(base)-1:]; {
 	case endsInConsonantY(base):
-		return append(forms, inflection{base + "ing", Gerund}, inflection{base[:len(base)-1] + "ied", Participle})
+		return append(forms, inflection{base + "ing", Gerund}, inflection{base[:len(base)-1] + "iable", Participle}, inflection{base[:len(base)-1] + "ied", Participle})
 	case strings.HasSuffix(base, "ee"):
 		stems = []string{base}
 	case strings.Contains("bgklmnprt", last):
 		stems = append(stems, base+last)
 	}
 	for _, stem := range stems {
-		forms = append(forms, inflection{stem + "ing", Gerund})
+		forms = append(forms, inflection{stem + "ing", Gerund}, inflection{stem + "able", Participle})
 		if participle == "" {
 			forms = append(forms, inflection{stem + "ed", Participle})
 		}
@@ -78,6 +78,8 @@ func inflectFrench(infinitive string) []inflection {
 		for _, agreement := range []string{"", "e", "s", "es"} {
 			forms = append(forms, inflection{stem + endings[4] + agreement, Participle})
 		}
+		able := stem + strings.TrimSuffix(endings[3], "ant") + "able"
+		forms = append(forms, inflection{able, Participle}, inflection{able + "s", Participle})
 		break
 	}
 	return forms

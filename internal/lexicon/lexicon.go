@@ -58,6 +58,7 @@ const (
 	Container
 	Opened
 	Code
+	Made // some action makes it
 )
 
 // Object is a group of nouns with one meaning. Objects compare by pointer.
@@ -79,7 +80,7 @@ const (
 	Base       Form = 1 << iota // infinitive or imperative
 	Finite                      // deletes, supprime
 	Gerund                      // deleting, supprimant
-	Participle                  // deleted, supprimés
+	Participle                  // deleted, supprimés; also deletable, which is used in the same places
 	Nominal                     // deletion, suppression
 )
 
@@ -107,8 +108,22 @@ func (v Verb) Is(forms Form) bool { return v.Form&forms != 0 }
 type Entry struct {
 	Verbs  [2]Verb // by Language
 	Object *Object
-	Plural bool    // as a noun
-	Nouns  [2]bool // the languages in which it names Object
+	Plural bool // as a noun
+	nouns  [2]noun
+}
+
+type noun struct {
+	object *Object
+	plural bool
+}
+
+// In returns the entry as a text in lang means it: "salaries" are pay in
+// English and employees in French. English is the default.
+func (e Entry) In(lang Language) Entry {
+	if n := e.nouns[lang]; n.object != nil {
+		e.Object, e.Plural = n.object, n.plural
+	}
+	return e
 }
 
 // Verb returns the word's reading as a verb in lang, or else in the other language.
@@ -120,7 +135,9 @@ func (e Entry) Verb(lang Language) Verb {
 }
 
 // Knows reports whether the spelling is a word of lang.
-func (e Entry) Knows(lang Language) bool { return e.Nouns[lang] || e.Verbs[lang].Action != nil }
+func (e Entry) Knows(lang Language) bool {
+	return e.nouns[lang].object != nil || e.Verbs[lang].Action != nil
+}
 
 // Term is a word, or a phrase that the lexicon knows, in some text.
 type Term struct {

@@ -108,10 +108,10 @@ func (t *tables) addNoun(object *Object, word string, lang Language) {
 	}
 	for _, written := range []string{one, many} {
 		t.entries.Edit(Spelling(written), func(e *Entry) {
-			if e.Object == nil {
-				e.Object, e.Plural = object, written != one
+			if e.nouns[lang].object == nil {
+				e.nouns[lang] = noun{object, written != one}
 			}
-			e.Nouns[lang] = e.Nouns[lang] || e.Object == object
+			*e = e.In(French).In(English)
 		})
 	}
 }
@@ -140,6 +140,7 @@ func (t *tables) addField(action *Action, field, word string) {
 		action.Like = append(action.Like, intern(t.actions, word))
 	case "makes":
 		action.Makes = intern(t.objects, word)
+		action.Makes.Traits |= Made
 	case "cues":
 		action.Cues = append(action.Cues, word)
 	}

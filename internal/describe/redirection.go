@@ -1,0 +1,58 @@
+package describe
+
+// redirects reports whether the words ahead send the reader to something else.
+func (p *parser) redirects() bool {
+	if p.ahead(elsewhere, 0) > 0 {
+		return true
+	}
+	i := p.past(filler | modal)
+	return p.peek(i).is(use) && !p.pointsHere(i+1)
+}
+
+// pointsHere reports whether the token at an offset stands for this server.
+func (p *parser) pointsHere(offset int) bool {
+	t, next := p.peek(offset), p.peek(offset+1)
+	article := t.is(determiner) && t.is(pronoun) && !next.is(purpose|condition|only|punctuation) // "le support"
+	return t.tool != nil || t.is(purpose|condition|only|filler|punctuation) || t.is(self) && !article
+}
+
+// restate changes the stance of the clause so far.
+func (p *parser) restate(s stance) {
+	for _, c := range p.own() {
+		c.stance = s
+	}
+}
+
+// sendsAway handles "use it to…", which introduces promises, and "use the admin
+// server to…", which does not.
+func (p *parser) sendsAway(t token) bool {
+	plainVerb := t.Text != "use" && t.lang == English || t.Text == "voir" || t.Text == "passer" || t.Text == "demander"
+	switch {
+	case !plainVerb && p.pointsHere(1), t.Text == "call" && p.peek(1).is(self):
+		if p.peek(1).is(self) {
+			p.at++
+		}
+		p.invites, p.slot = true, opening
+	case plainVerb && !p.leadsAway():
+		return false
+	default:
+		p.begin(redirected)
+	}
+	return true
+}
+
+// leadsAway tells "ask an admin to delete" from "see tickets" and "contact search".
+func (p *parser) leadsAway() bool {
+	i := p.past(determiner | indefinite | towards)
+	return p.peek(i).is(someone) || p.peek(i).Text == "support" || p.peek(i+1).is(means) && p.peek(i+2).is(purpose)
+}
+
+// redirect withdraws the last promise, which turns out to be kept elsewhere.
+func (p *parser) redirect() {
+	for _, c := range tail(p.own()) {
+		if c.stance != denied {
+			c.stance = redirected
+		}
+	}
+	p.begin(redirected)
+}

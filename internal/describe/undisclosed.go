@@ -1,0 +1,65 @@
+package describe
+
+import (
+	"slices"
+
+	"github.com/tamis-mcp/tamis/internal/lexicon"
+)
+
+// Undisclosed returns the allowed tools that write or destroy although the
+// description says nothing of the kind. Those that it denies outright are left
+// to [Reading.Contradictions].
+func (r *Reading) Undisclosed() []string {
+	settled := map[string]bool{}
+	for _, m := range r.Contradictions() {
+		for _, tool := range m.Tools {
+			settled[tool] = true
+		}
+	}
+	for c := range r.offers() {
+		settled[c.Name] = settled[c.Name] || !c.destroys()
+	}
+	admitted := map[*lexicon.Action]bool{}
+	for _, s := range r.statements {
+		if s.stance != denied && s.stance != redirected && s.action.Impact > lexicon.Reads {
+			admitted[s.action], admitted[s.action.Family()] = true, true
+		}
+	}
+	for _, c := range r.claims {
+		if c.tool != nil && c.stance == promised {
+			settled[c.tool.Name] = true
+		}
+	}
+	var tools []string
+	for _, c := range r.tools {
+		if c.Allowed && c.surelyWrites() && !settled[c.Name] && !c.disclosedBy(admitted) {
+			tools = append(tools, c.Name)
+		}
+	}
+	return tools
+}
+
+func (c *capability) destroys() bool {
+	return slices.ContainsFunc(c.deeds, func(d deed) bool { return d.action != nil && d.action.Impact == lexicon.Destroys })
+}
+
+// disclosedBy reports whether the worst that a tool does is among the admitted actions.
+func (c *capability) disclosedBy(admitted map[*lexicon.Action]bool) bool {
+	if admitted[act("write")] {
+		return true
+	}
+	known := false
+	for _, d := range c.deeds {
+		if !d.writes() || c.destroys() && d.action.Impact != lexicon.Destroys {
+			continue
+		}
+		known = known || d.action.Family() != act("write") && !d.action.Doubtful
+		if admitted[d.action] || admitted[d.action.Family()] && (d.action.Impact == d.action.Family().Impact) ||
+			slices.ContainsFunc(d.action.Like, func(a *lexicon.Action) bool {
+				return admitted[a] && a.Impact >= d.action.Impact && d.action.KindOf != nil
+			}) {
+			return true
+		}
+	}
+	return !known && len(admitted) > 0
+}
