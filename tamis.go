@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"os"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/dialect/provider"
 	"github.com/tamis-mcp/tamis/internal/gateway"
@@ -38,6 +40,8 @@ type Options struct {
 	StateDir string
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
+	// Traces, if set, gets a span for each request, model turn and tool call.
+	Traces trace.TracerProvider
 }
 
 // Model routes a model's name to a provider.
@@ -62,7 +66,7 @@ func Open(opts Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	core := gateway.Options{StateDir: opts.StateDir, APIKey: opts.APIKey, Logger: opts.Logger, Stdout: os.Stdout}
+	core := gateway.Options{StateDir: opts.StateDir, APIKey: opts.APIKey, Logger: opts.Logger, Traces: opts.Traces, Stdout: os.Stdout}
 	if core.Logger == nil {
 		core.Logger = slog.Default()
 	}

@@ -5,6 +5,7 @@ package auth
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -136,6 +137,12 @@ func (a *Authenticator) identify(r *http.Request) (policy.Caller, error) {
 		return policy.Caller{}, err
 	}
 	return withProfile(caller, a.profiles)
+}
+
+// HasToken reports whether r bears the token, which must not be empty.
+func HasToken(r *http.Request, token string) bool {
+	given, want := sha256.Sum256([]byte(bearer(r))), sha256.Sum256([]byte(token))
+	return token != "" && subtle.ConstantTimeCompare(given[:], want[:]) == 1
 }
 
 // bearer returns r's credential, or "" unless it has exactly one.

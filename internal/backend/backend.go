@@ -25,6 +25,9 @@ import (
 
 // Backend is one entry of models. It is safe for concurrent use.
 type Backend struct {
+	// Entry is the name or glob that the config gives it, and Provider its provider.
+	Entry, Provider string
+
 	model   string // the provider's name for it; "" passes the request's on
 	hosted  []string
 	quirks  provider.Quirks
@@ -80,6 +83,7 @@ func newBackend(model *config.Model, client *http.Client, logger *slog.Logger) (
 		return nil, err
 	}
 	b := &Backend{
+		Entry: model.Name.Text, Provider: quirks.Name,
 		model: model.Model, hosted: model.HostedTools,
 		quirks: quirks, codec: codecFor(quirks.Dialect), schemas: schema.NewCache(quirks.Schema),
 		origin: convo.Origin{Dialect: quirks.Dialect, Provider: quirks.Name},

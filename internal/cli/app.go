@@ -24,6 +24,8 @@ type app struct {
 	Env
 	started bool // the command line was accepted
 
+	atExit []func()
+
 	configPath string // "" if not given
 	profile    string
 	stateDir   string
@@ -136,6 +138,11 @@ func (a *app) open(cfg *config.Config, opts gateway.Options) (*gateway.Gateway, 
 	}
 	if opts.Stdout == nil {
 		opts.Stdout = a.Stderr // the command's data has standard output
+	}
+	if !opts.Inspect {
+		if err := a.trace(&opts); err != nil {
+			return nil, err
+		}
 	}
 	return gateway.Open(cfg, opts)
 }

@@ -51,6 +51,9 @@ func Main(ctx context.Context, args []string, env Env) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	for _, finish := range a.atExit {
+		finish()
+	}
 	switch {
 	case err == nil:
 		return exitOK

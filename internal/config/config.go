@@ -140,6 +140,8 @@ type Limits struct {
 	ResultBytes      int64         // one message from a server
 	ModelResultBytes int           // the text of one result, as the model gets it
 	MaxTurns         int           // model turns that call servers, in one response
+	MaxRequests      int           // in progress at once, open streams included
+	MaxServerCalls   int           // in progress at once on one server, for one profile and credential
 	CallTimeout      time.Duration // one tool call
 	ModelTimeout     time.Duration // one model turn
 	CatalogTTL       time.Duration // how long a tool list is trusted
@@ -154,6 +156,8 @@ func DefaultLimits() Limits {
 		ResultBytes:      64 << 20,
 		ModelResultBytes: 100 << 10,
 		MaxTurns:         25,
+		MaxRequests:      4096,
+		MaxServerCalls:   1024,
 		CallTimeout:      5 * time.Minute,
 		ModelTimeout:     30 * time.Minute,
 		CatalogTTL:       time.Minute,

@@ -79,6 +79,8 @@ func (d *decoder) limitKeys() []key {
 		{"result_size", d.size(set(&l.ResultBytes)), "The largest message from a server."},
 		{"model_result_size", d.size(func(n int64) { l.ModelResultBytes = int(min(n, math.MaxInt32)) }), "How much of one result's text the model gets."},
 		{"max_turns", d.integer(&l.MaxTurns, 100_000), "The most model turns that call servers, in one response."},
+		{"max_requests", d.integer(&l.MaxRequests, 10_000_000), "The most requests in progress at once, open streams included."},
+		{"max_server_calls", d.integer(&l.MaxServerCalls, 10_000_000), "The most calls in progress at once on one server, for one profile."},
 		{"call_timeout", d.duration(&l.CallTimeout), "The time allowed for one tool call."},
 		{"model_timeout", d.duration(&l.ModelTimeout), "The time allowed for one model turn."},
 		{"catalog_ttl", d.duration(&l.CatalogTTL), "How long a server's tool list is trusted."},

@@ -1,24 +1,17 @@
 package gate
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/audit"
 	"github.com/tamis-mcp/tamis/internal/fault"
-	"github.com/tamis-mcp/tamis/internal/gate/internal/upstream"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/policy"
-	"github.com/tamis-mcp/tamis/internal/rawjson"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
-
-// maxRounds bounds how often a server may hand back state and ask to be called again.
-const maxRounds = 10
 
 // Call is one use of a tool.
 type Call struct {
@@ -38,6 +31,8 @@ type Call struct {
 	Peer           *mcpwire.Peer
 	InputResponses jsontext.Value
 	RequestState   jsontext.Value
+	// TraceParent is the W3C trace context that came with the call, if any.
+	TraceParent string
 }
 
 // Result is a server's answer to a call.
@@ -68,8 +63,9 @@ func (e *RefusedError) Error() string {
 // target is a call as the current policy resolves it.
 type target struct {
 	audit.Call
-	source *source
-	tool   *policy.Tool // nil if the caller cannot see one
+	configured bool
+	source     *source
+	tool       *policy.Tool // nil if the caller cannot see one
 }
 
 // Call is the only function that sends tools/call to a server. Its errors are
@@ -99,14 +95,18 @@ func (v *View) Call(ctx context.Context, c Call) (Result, error) {
 		v.gate.Logger.Error("a call is refused because the audit log cannot be written", "error", err)
 		return Result{}, &fault.Error{Message: "the call was not made: it cannot be recorded in the audit log", Cause: err}
 	}
+	span := v.gate.Telemetry.StartCall(ctx, t.measured(c))
 	switch t.Decision.Outcome {
 	case policy.Allow:
+		c.TraceParent = span.TraceParent
 		result, err := v.gate.send(ctx, &t, c)
-		v.gate.recordOutcome(entry, &t, result, err)
+		span.End(string(v.gate.recordOutcome(entry, &t, result, err)))
 		return result, err
 	case policy.Ask:
+		span.End("")
 		return v.ask(ctx, c, &AskError{Approval: t.Approval, Server: t.Server, Tool: t.Tool, Arguments: t.Arguments})
 	default:
+		span.End("")
 		v.gate.Logger.Info("call refused", "server_label", t.Server, "tool", text.Prefix(t.Tool, 200), "rule", t.Decision.Rule)
 		if t.tool == nil {
 			return Result{}, &RefusedError{Tool: c.Name, Unknown: true}
@@ -141,8 +141,8 @@ func (v *View) decide(ctx context.Context, c Call) (target, error) {
 	} else if server, t.Tool = v.table.hidden(c.Name); server == nil {
 		return t, nil
 	}
-	t.Server = server.Label
-	if server.source.config != nil {
+	t.Server, t.configured = server.Label, server.source.config != nil
+	if t.configured {
 		t.Server = server.source.config.Label
 	}
 	if listed == nil {
@@ -187,101 +187,4 @@ func (v *View) current(ctx context.Context, s *Server) (*policy.Grant, *source, 
 		return nil, nil, serverFailed(s.Label, "the call was not made: ", err)
 	}
 	return offer.grant, src, nil
-}
-
-// send relays the bytes that were just checked, in a fresh envelope.
-func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
-	if g.Rehearse != nil {
-		return readResult(g.Rehearse(t.Server, t.Tool, t.Arguments)), nil
-	}
-	if t.source.upstream == nil {
-		return Result{}, serverFailed(t.Server, "the call was not made: ", errors.New("it has only a saved catalog; give it a server_url or a command"))
-	}
-	if err := t.tool.SchemaError(); err != nil {
-		t.source.reportSchema(t.Tool, err)
-	}
-	timeout := t.source.rules.Config.Limits.CallTimeout
-	if t.source.config != nil {
-		timeout = cmp.Or(t.source.config.Timeout, timeout)
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-
-	for range maxRounds {
-		raw, err := t.source.upstream.Do(ctx, upstream.Request{
-			Method: "tools/call", Params: callParams(t, c), Schema: t.tool.Published.InputSchema, Peer: c.Peer,
-		})
-		if err != nil {
-			return Result{}, sendError(t.Server, err)
-		}
-		result := readResult(raw)
-		if !result.InputRequired {
-			return result, nil
-		}
-		members := rawjson.Split(raw)
-		c.InputResponses, c.RequestState = nil, members.Get("requestState")
-		if c.Peer != nil {
-			if t.Approval != "" {
-				result.Approval, err = g.issue(ctx, t, c.RequestState)
-			}
-			return result, err
-		}
-		if len(members.Object("inputRequests")) > 0 {
-			return Result{}, serverFailed(t.Server, "", errors.New("the tool needs input from a person, which only an MCP client can ask for"))
-		}
-	}
-	return Result{}, serverFailed(t.Server, "", fmt.Errorf("the tool had not finished after %d rounds", maxRounds))
-}
-
-func callParams(t *target, c Call) rawjson.Object {
-	params := rawjson.Object{{Name: "name", Value: rawjson.Quote(t.Tool)}, {Name: "arguments", Value: t.Arguments}}
-	if c.InputResponses != nil {
-		params = params.With("inputResponses", c.InputResponses)
-	}
-	if c.RequestState != nil {
-		params = params.With("requestState", c.RequestState)
-	}
-	return params
-}
-
-func sendError(label string, err error) error {
-	if errors.Is(err, upstream.ErrOutcomeUnknown) {
-		return serverFailed(label, "the outcome is unknown, and the call was not repeated: ", err)
-	}
-	if answered, ok := errors.AsType[*mcpwire.Error](err); ok {
-		return answered
-	}
-	return serverFailed(label, "the call failed: ", err)
-}
-
-func serverFailed(label, lead string, cause error) *fault.Error {
-	return &fault.Error{Kind: fault.ServerFailed, Server: label, Message: fmt.Sprintf("%sserver %q: %v", lead, label, cause), Cause: cause}
-}
-
-func readResult(raw jsontext.Value) Result {
-	members := rawjson.Split(raw)
-	return Result{Raw: raw, IsError: rawjson.IsTrue(members.Get("isError")), InputRequired: members.Text("resultType") == "input_required"}
-}
-
-func (g *Gate) recordOutcome(entry audit.Entry, t *target, result Result, err error) {
-	outcome := audit.Outcome{Status: audit.OK, ResultBytes: len(result.Raw)}
-	switch {
-	case errors.Is(err, upstream.ErrOutcomeUnknown):
-		outcome.Status = audit.Unknown
-	case err != nil:
-		outcome.Status = audit.Failed
-	case result.IsError:
-		outcome.Status = audit.ToolError
-	}
-	if outcome.Status != audit.OK {
-		// A server's own words may echo its credentials, so only ours are logged.
-		log := g.Logger.With("server_label", t.Server, "tool", t.Tool, "outcome", outcome.Status)
-		if e, ok := errors.AsType[*fault.Error](err); ok {
-			log = log.With("error", e.Cause)
-		}
-		log.Warn("call failed")
-	}
-	if err := g.Audit.After(entry, outcome); err != nil {
-		g.Logger.Error("the outcome of a call cannot be written to the audit log", "error", err)
-	}
 }

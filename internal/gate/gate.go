@@ -17,6 +17,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/search"
 	"github.com/tamis-mcp/tamis/internal/store"
+	"github.com/tamis-mcp/tamis/internal/telemetry"
 )
 
 // Policy is all that the operator has decided.
@@ -42,10 +43,11 @@ type TokenSource interface {
 
 // Options are the parts of a gate that outlive a reload.
 type Options struct {
-	Logger  *slog.Logger
-	Version string
-	Audit   *audit.Log
-	Store   *store.Store // keeps approvals
+	Logger    *slog.Logger
+	Version   string
+	Audit     *audit.Log
+	Telemetry *telemetry.Telemetry
+	Store     *store.Store // keeps approvals
 
 	// Tokens returns the token source of a configured server, or nil if it can have none.
 	Tokens func(*config.Server) (TokenSource, error)

@@ -31,7 +31,8 @@ type source struct {
 	narrow  sync.Mutex  // held while latest is worked out
 	failing atomic.Bool // the last listing failed
 
-	badSchemas sync.Map // the tools already reported
+	calls      atomic.Int64 // in progress
+	badSchemas sync.Map     // the tools already reported
 }
 
 // offer is a grant, and what is worked out at most once for it.

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/tamis-mcp/tamis/internal/audit"
 	"github.com/tamis-mcp/tamis/internal/auth"
@@ -21,17 +22,21 @@ import (
 	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/loop"
 	"github.com/tamis-mcp/tamis/internal/store"
+	"github.com/tamis-mcp/tamis/internal/telemetry"
 )
 
 // Options are the settings that do not come from the config file.
 type Options struct {
 	// StateDir holds the store, the audit log and tokens. Without one, nothing
 	// is written unless the config says where.
-	StateDir  string
-	APIKey    string
-	AllowURLs []string // normalised origins, beside the config's
-	Logger    *slog.Logger
-	Stdout    io.Writer // for an audit log on standard output
+	StateDir string
+	APIKey   string
+	// AdminToken opens the console and the metrics. Without one there is no console.
+	AdminToken string
+	AllowURLs  []string // normalised origins, beside the config's
+	Logger     *slog.Logger
+	Traces     trace.TracerProvider // nil for none
+	Stdout     io.Writer            // for an audit log on standard output
 
 	// Inspect opens neither the audit log nor the database, for commands that
 	// only look at servers. No call reaches a server: Rehearse answers instead.
@@ -48,12 +53,14 @@ type Gateway struct {
 	Gate *gate.Gate
 	Loop *loop.Loop
 
-	opts    Options
-	store   *store.Store
-	audit   *audit.Log
-	current atomic.Pointer[generation]
-	handler http.Handler
-	mcp     *mcp.Door
+	opts      Options
+	store     *store.Store
+	audit     *audit.Log
+	current   atomic.Pointer[generation]
+	handler   http.Handler
+	telemetry *telemetry.Telemetry
+	inFlight  atomic.Int64
+	mcp       *mcp.Door
 	// draining is closed when shutdown begins, which ends the streams that would never end by themselves.
 	draining chan struct{}
 }
@@ -78,17 +85,18 @@ func Open(cfg *config.Config, opts Options) (*Gateway, error) {
 		return nil, err
 	}
 	g.current.Store(first)
+	g.telemetry = telemetry.New(opts.Traces, Version(), func() float64 { return float64(g.inFlight.Load()) })
 	if opts.Inspect && opts.Rehearse == nil {
 		opts.Rehearse = func(string, string, jsontext.Value) jsontext.Value {
 			return jsontext.Value(`{"isError":true,"content":[{"type":"text","text":"this gateway makes no calls"}]}`)
 		}
 	}
 	g.Gate = gate.New(rules, gate.Options{
-		Logger: opts.Logger, Version: Version(), Audit: g.audit, Store: g.store,
+		Logger: opts.Logger, Version: Version(), Audit: g.audit, Store: g.store, Telemetry: g.telemetry,
 		Tokens: g.tokens, Review: g.reviewer(), PreferSaved: opts.PreferSaved, Rehearse: opts.Rehearse,
 	})
 	g.Loop = &loop.Loop{
-		Gate: g.Gate, Store: g.store, Logger: opts.Logger,
+		Gate: g.Gate, Store: g.store, Logger: opts.Logger, Telemetry: g.telemetry,
 		Router: func() *backend.Router { return g.current.Load().router },
 	}
 	g.handler = g.routes()

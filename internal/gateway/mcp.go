@@ -11,7 +11,7 @@ import (
 
 func (g *Gateway) routeMCP(mux *http.ServeMux) {
 	g.mcp = mcp.New(mcp.Options{
-		Gate: g.Gate, Admit: g.admit, Secret: g.store.Secret, Draining: g.draining,
+		Gate: g.Gate, Admit: g.admit("mcp"), Secret: g.store.Secret, Draining: g.draining,
 		Logger: g.opts.Logger, Version: Version(),
 	})
 	// Clients do not follow a redirect for a trailing slash.

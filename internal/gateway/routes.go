@@ -1,38 +1,68 @@
 package gateway
 
 import (
-	"io"
 	"math"
 	"net/http"
 	"strconv"
+	"time"
 
+	"github.com/tamis-mcp/tamis/internal/door"
+	"github.com/tamis-mcp/tamis/internal/door/responses"
+	"github.com/tamis-mcp/tamis/internal/door/xaigrpc"
 	"github.com/tamis-mcp/tamis/internal/fault"
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
 
 func (g *Gateway) routes() http.Handler {
 	mux := http.NewServeMux()
-	g.routeResponses(mux)
+	responses.Mount(mux, g.Loop, g.admit("responses"))
+	xaigrpc.Mount(mux, g.Loop, g.admit("grpc"))
 	g.routeMCP(mux)
-	g.routeGRPC(mux)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "ok\n") // a prober that has left needs no answer
-	})
+	mux.HandleFunc("GET /healthz", healthy)
+	mux.HandleFunc("GET /readyz", g.ready)
+	mux.HandleFunc("GET /metrics", g.metrics)
 	metadata := func(w http.ResponseWriter, r *http.Request) { g.current.Load().auth.Metadata().ServeHTTP(w, r) }
 	mux.HandleFunc("/.well-known/oauth-protected-resource", metadata)
 	mux.HandleFunc("/.well-known/oauth-protected-resource/", metadata)
 
+	traced := g.telemetry.Traced(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		g.inFlight.Add(1)
+		defer g.inFlight.Add(-1)
 		if len(r.Header["Origin"]) > 0 {
-			g.current.Load().auth.CORS(mux).ServeHTTP(w, r)
+			g.current.Load().auth.CORS(traced).ServeHTTP(w, r)
 			return
 		}
-		mux.ServeHTTP(w, r)
+		traced.ServeHTTP(w, r)
 	})
 }
 
-// admit is the door.Admit of every door.
-func (g *Gateway) admit(w http.ResponseWriter, r *http.Request) (policy.Caller, error) {
+// admit returns how the named door lets callers in.
+func (g *Gateway) admit(name string) door.Admit {
+	return func(w http.ResponseWriter, r *http.Request) (policy.Caller, error) {
+		caller, err := g.identify(w, r)
+		if limit := g.Gate.Config().Limits.MaxRequests; err == nil && g.inFlight.Load() > int64(limit) {
+			busy := fault.New(fault.RateLimited, "the gateway is busy with %d requests (limits.max_requests); try again shortly", limit)
+			caller, err = policy.Caller{}, busy
+			setRetryAfter(w, time.Second)
+		}
+		g.telemetry.Admission(name, caller.Profile, admission(err))
+		return caller, err
+	}
+}
+
+func admission(err error) string {
+	switch {
+	case err == nil:
+		return "admitted"
+	case fault.From(err).Kind == fault.RateLimited:
+		return "limited"
+	}
+	return "refused"
+}
+
+// identify returns the caller, or sets the headers that go with its refusal.
+func (g *Gateway) identify(w http.ResponseWriter, r *http.Request) (policy.Caller, error) {
 	auth := g.current.Load().auth
 	caller, err := auth.Admit(r)
 	if err == nil {
@@ -43,7 +73,11 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request) (policy.Caller, 
 		w.Header().Set("WWW-Authenticate", auth.Challenge(r))
 	}
 	if refusal.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
+		setRetryAfter(w, refusal.RetryAfter)
 	}
 	return policy.Caller{}, refusal
+}
+
+func setRetryAfter(w http.ResponseWriter, wait time.Duration) {
+	w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
 }

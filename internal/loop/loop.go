@@ -18,14 +18,16 @@ import (
 	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/store"
+	"github.com/tamis-mcp/tamis/internal/telemetry"
 )
 
 // Loop runs requests. It is safe for concurrent use.
 type Loop struct {
-	Gate   *gate.Gate
-	Router func() *backend.Router // that of the config in force
-	Store  *store.Store
-	Logger *slog.Logger
+	Gate      *gate.Gate
+	Router    func() *backend.Router // that of the config in force
+	Store     *store.Store
+	Logger    *slog.Logger
+	Telemetry *telemetry.Telemetry
 }
 
 // Request is what a door asks of the loop.

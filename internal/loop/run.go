@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -122,6 +123,10 @@ func (r *run) askModel(ctx context.Context, turn *convo.Request, n int) (calls [
 	ctx, cancel := context.WithTimeout(ctx, r.limits.ModelTimeout)
 	defer cancel()
 
+	var usage convo.Usage
+	record := r.Telemetry.StartTurn(ctx, r.req.Caller.Profile, r.backend.Provider, r.backend.Entry)
+	defer func() { record(usage, cmp.Or(stop, convo.StopFailed)) }()
+
 	var open *convo.Item // announced, and not yet done
 	for event, err := range r.backend.Turn(ctx, turn) {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil {
@@ -153,8 +158,8 @@ func (r *run) askModel(ctx context.Context, turn *convo.Request, n int) (calls [
 				r.add(item)
 			}
 		default:
-			r.response.Usage.Add(event.Usage)
-			stop = event.Stop
+			usage, stop = event.Usage, event.Stop
+			r.response.Usage.Add(usage)
 		}
 	}
 	if stop == "" {

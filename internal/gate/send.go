@@ -1,0 +1,100 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tamis-mcp/tamis/internal/fault"
+	"github.com/tamis-mcp/tamis/internal/gate/internal/upstream"
+	"github.com/tamis-mcp/tamis/internal/mcpwire"
+	"github.com/tamis-mcp/tamis/internal/rawjson"
+)
+
+// maxRounds bounds how often a server may hand back state and ask to be called again.
+const maxRounds = 10
+
+// send relays the bytes that were just checked, in a fresh envelope.
+func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
+	if g.Rehearse != nil {
+		return readResult(g.Rehearse(t.Server, t.Tool, t.Arguments)), nil
+	}
+	if t.source.upstream == nil {
+		return Result{}, serverFailed(t.Server, "the call was not made: ", errors.New("it has only a saved catalog; give it a server_url or a command"))
+	}
+	if err := t.tool.SchemaError(); err != nil {
+		t.source.reportSchema(t.Tool, err)
+	}
+	limits := t.source.rules.Config.Limits
+	defer t.source.calls.Add(-1)
+	if t.source.calls.Add(1) > int64(limits.MaxServerCalls) {
+		return Result{}, serverFailed(t.Server, "the call was not made: ", fmt.Errorf("it is busy with %d calls (limits.max_server_calls)", limits.MaxServerCalls))
+	}
+	timeout := limits.CallTimeout
+	if t.source.config != nil {
+		timeout = cmp.Or(t.source.config.Timeout, timeout)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	for range maxRounds {
+		raw, err := t.source.upstream.Do(ctx, upstream.Request{
+			Method: "tools/call", Params: callParams(t, c), Schema: t.tool.Published.InputSchema, Peer: c.Peer,
+		})
+		if err != nil {
+			return Result{}, sendError(t.Server, err)
+		}
+		result := readResult(raw)
+		if !result.InputRequired {
+			return result, nil
+		}
+		members := rawjson.Split(raw)
+		c.InputResponses, c.RequestState = nil, members.Get("requestState")
+		if c.Peer != nil {
+			if t.Approval != "" {
+				result.Approval, err = g.issue(ctx, t, c.RequestState)
+			}
+			return result, err
+		}
+		if len(members.Object("inputRequests")) > 0 {
+			return Result{}, serverFailed(t.Server, "", errors.New("the tool needs input from a person, which only an MCP client can ask for"))
+		}
+	}
+	return Result{}, serverFailed(t.Server, "", fmt.Errorf("the tool had not finished after %d rounds", maxRounds))
+}
+
+func callParams(t *target, c Call) rawjson.Object {
+	params := rawjson.Object{{Name: "name", Value: rawjson.Quote(t.Tool)}, {Name: "arguments", Value: t.Arguments}}
+	if c.InputResponses != nil {
+		params = params.With("inputResponses", c.InputResponses)
+	}
+	if c.RequestState != nil {
+		params = params.With("requestState", c.RequestState)
+	}
+	if c.TraceParent != "" {
+		params = params.With("_meta", rawjson.Object{{Name: "traceparent", Value: rawjson.Quote(c.TraceParent)}}.Encode())
+	}
+	return params
+}
+
+func sendError(label string, err error) error {
+	if errors.Is(err, upstream.ErrOutcomeUnknown) {
+		return serverFailed(label, "the outcome is unknown, and the call was not repeated: ", err)
+	}
+	if answered, ok := errors.AsType[*mcpwire.Error](err); ok {
+		return answered
+	}
+	return serverFailed(label, "the call failed: ", err)
+}
+
+func serverFailed(label, lead string, cause error) *fault.Error {
+	return &fault.Error{Kind: fault.ServerFailed, Server: label, Message: fmt.Sprintf("%sserver %q: %v", lead, label, cause), Cause: cause}
+}
+
+func readResult(raw jsontext.Value) Result {
+	members := rawjson.Split(raw)
+	return Result{Raw: raw, IsError: rawjson.IsTrue(members.Get("isError")), InputRequired: members.Text("resultType") == "input_required"}
+}
