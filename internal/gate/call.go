@@ -31,8 +31,6 @@ type Call struct {
 	Peer           *mcpwire.Peer
 	InputResponses jsontext.Value
 	RequestState   jsontext.Value
-	// TraceParent is the W3C trace context that came with the call, if any.
-	TraceParent string
 }
 
 // Result is a server's answer to a call.
@@ -63,9 +61,10 @@ func (e *RefusedError) Error() string {
 // target is a call as the current policy resolves it.
 type target struct {
 	audit.Call
-	configured bool
-	source     *source
-	tool       *policy.Tool // nil if the caller cannot see one
+	configured  bool
+	source      *source
+	tool        *policy.Tool // nil if the caller cannot see one
+	traceParent string       // of the gate's own span
 }
 
 // Call is the only function that sends tools/call to a server. Its errors are
@@ -98,7 +97,7 @@ func (v *View) Call(ctx context.Context, c Call) (Result, error) {
 	span := v.gate.Telemetry.StartCall(ctx, t.measured(c))
 	switch t.Decision.Outcome {
 	case policy.Allow:
-		c.TraceParent = span.TraceParent
+		t.traceParent = span.TraceParent
 		result, err := v.gate.send(ctx, &t, c)
 		span.End(string(v.gate.recordOutcome(entry, &t, result, err)))
 		return result, err

@@ -12,7 +12,10 @@ import (
 // measured names the call for metrics and traces, which a caller or a model must
 // not be able to fill with names of its choosing.
 func (t *target) measured(c Call) telemetry.Call {
-	m := telemetry.Call{Profile: t.Caller.Profile, Server: telemetry.Other, Tool: telemetry.Other, Decision: t.Decision, TraceParent: c.TraceParent}
+	m := telemetry.Call{Profile: t.Caller.Profile, Server: telemetry.Other, Tool: telemetry.Other, Decision: t.Decision}
+	if c.Peer != nil {
+		m.TraceParent = c.Peer.Trace.Text("traceparent")
+	}
 	if t.configured {
 		m.Server = t.Server
 		if t.tool != nil {

@@ -74,8 +74,8 @@ func callParams(t *target, c Call) rawjson.Object {
 	if c.RequestState != nil {
 		params = params.With("requestState", c.RequestState)
 	}
-	if c.TraceParent != "" {
-		params = params.With("_meta", rawjson.Object{{Name: "traceparent", Value: rawjson.Quote(c.TraceParent)}}.Encode())
+	if t.traceParent != "" {
+		params = params.With("_meta", rawjson.Object{{Name: "traceparent", Value: rawjson.Quote(t.traceParent)}}.Encode())
 	}
 	return params
 }

@@ -43,7 +43,7 @@ type Call struct {
 
 // CallSpan is a call in progress.
 type CallSpan struct {
-	// TraceParent is for the server's _meta; it is "" if there is no trace.
+	// TraceParent is for the server's _meta; it is "" if tracing is off.
 	TraceParent string
 
 	t     *Telemetry
@@ -55,21 +55,19 @@ type CallSpan struct {
 // StartCall begins a call that the gate has decided, whichever way.
 func (t *Telemetry) StartCall(ctx context.Context, c Call) CallSpan {
 	s := CallSpan{t: t, call: c, start: time.Now()}
-	if t.tracer == nil && c.TraceParent == "" {
+	if t.tracer == nil {
 		return s
 	}
 	ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": c.TraceParent})
-	if t.tracer != nil {
-		ctx, s.span = t.tracer.Start(ctx, "tools/call "+c.Tool, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
-			attribute.String("mcp.method.name", "tools/call"),
-			attribute.String("gen_ai.operation.name", "execute_tool"),
-			attribute.String("gen_ai.tool.name", c.Tool),
-			attribute.String("tamis.server_label", c.Server),
-			attribute.String("tamis.profile", c.Profile),
-			attribute.String("tamis.decision", c.Decision.Outcome.String()),
-			attribute.String("tamis.rule", string(c.Decision.Rule)),
-		))
-	}
+	ctx, s.span = t.tracer.Start(ctx, "tools/call "+c.Tool, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
+		attribute.String("mcp.method.name", "tools/call"),
+		attribute.String("gen_ai.operation.name", "execute_tool"),
+		attribute.String("gen_ai.tool.name", c.Tool),
+		attribute.String("tamis.server_label", c.Server),
+		attribute.String("tamis.profile", c.Profile),
+		attribute.String("tamis.decision", c.Decision.Outcome.String()),
+		attribute.String("tamis.rule", string(c.Decision.Rule)),
+	))
 	carrier := propagation.MapCarrier{}
 	propagation.TraceContext{}.Inject(ctx, carrier)
 	s.TraceParent = carrier["traceparent"]

@@ -221,7 +221,11 @@ func (s *session) params(c *call, id jsontext.Value) jsontext.Value {
 		}
 	}
 	if peer != nil {
-		meta = append(meta, peer.Trace...)
+		for _, m := range peer.Trace {
+			if meta.Get(m.Name) == nil { // the gateway's own span comes between
+				meta = append(meta, m)
+			}
+		}
 	}
 	if peer != nil && peer.Progress {
 		meta = append(meta, rawjson.Member{Name: mcpwire.MetaProgressToken, Value: id})
