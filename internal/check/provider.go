@@ -75,19 +75,19 @@ func (p *Pass) reportSize(quirks provider.Quirks) {
 
 func (p *Pass) reportSchemas(quirks provider.Quirks) {
 	var tools []string
-	var example string
+	var first schema.Note
 	for _, t := range p.unseen() {
 		_, notes := schema.Rewrite(t.InputSchema, quirks.Schema)
 		if i := slices.IndexFunc(notes, func(n schema.Note) bool { return n.Lossy }); i >= 0 && !p.waived(t.Name) {
-			tools = append(tools, t.Name)
-			example = cmp.Or(example, fmt.Sprintf("in %s, at %s: %s", t.Name, cmp.Or(notes[i].Path, "the root"), notes[i].Message))
+			tools, first = append(tools, t.Name), cmp.Or(first, notes[i])
 		}
 	}
 	if len(tools) > 0 {
 		p.report(Finding{
 			Setting: p.admittedAt(p.grant.Lookup(tools[0])), Tools: tools, topic: "schema " + quirks.Name,
-			Message: fmt.Sprintf("%s cannot take the whole schema of %s (%s)", quirks.Name, listed(tools), example),
-			Hint:    "Tamis sends a looser schema and checks each call against the real one, so the model may need a second try",
+			Message: fmt.Sprintf("%s cannot take the whole schema of %s (%sat %s: %s)",
+				quirks.Name, listed(tools), agree(tools, "", "in the first, "), cmp.Or(first.Path, "the root"), first.Message),
+			Hint: "Tamis sends a looser schema and checks each call against the real one, so the model may need a second try",
 		})
 	}
 }
