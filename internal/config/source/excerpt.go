@@ -56,7 +56,7 @@ func (f *File) setting(p place) []Range {
 	}
 	values := []*syntax.Node{p.node}
 	switch {
-	case p.isKey && p.node.Key != "max_tokens": // a map begins at its first key, which may be any
+	case p.isKey && p.node.Key != "max_tokens" && p.node.Key != "check": // a map begins at its first key, which may be any
 		values = nil
 	case p.parent.Kind == syntax.List:
 		values = p.parent.Children
