@@ -93,3 +93,28 @@ func ExampleGateway_View() {
 	// {"name":"Acme","city":"Lyon","industry":"Industrial supplies"} <nil>
 	// true
 }
+
+// Check catches a description that promises what the list has taken away.
+func ExampleGateway_Check() {
+	origin, stop := startCRM()
+	defer stop()
+
+	gw, err := tamis.Open(tamis.Options{AllowURLs: []string{origin}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer gw.Close()
+
+	findings, err := gw.Check(context.Background(), tamis.MCP{
+		Label: "crm", URL: origin + "/mcp",
+		Description:  "CRM. Permet de rechercher et de mettre à jour les contacts, sans jamais les supprimer.",
+		AllowedTools: []string{"search_contacts", "get_contact"},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, f := range findings {
+		fmt.Println(f.Severity, f.Check, f.Tools)
+	}
+	// Output: error overpromise [update_contact]
+}

@@ -33,6 +33,10 @@ func (g *Gateway) wanted(servers []MCP) ([]gate.Wanted, error) {
 			servers = append(servers, MCP{Label: label})
 		}
 	}
+	return translate(servers)
+}
+
+func translate(servers []MCP) ([]gate.Wanted, error) {
 	wanted := make([]gate.Wanted, len(servers))
 	for i, s := range servers {
 		scope := &policy.Scope{Description: s.Description, Allowed: policy.All(), ReadOnly: s.ReadOnly}

@@ -1,14 +1,21 @@
 package acceptance
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/encoding/prototext"
 
+	"github.com/tamis-mcp/tamis/internal/door/xaigrpc/xaipb"
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
 
@@ -16,6 +23,7 @@ var probes = map[string]probe{
 	"/v1":          {responsesProbe("/v1", false), true},
 	"/v1 streamed": {responsesProbe("/v1", true), true},
 	"/openai/v1":   {responsesProbe("/openai/v1", true), true},
+	"gRPC":         {grpcProbe, true},
 	"/mcp/LABEL":   {try: eachServerProbe},
 	"/mcp":         {try: allServersProbe},
 	"stdio":        {try: stdioProbe},
@@ -35,6 +43,26 @@ func responsesProbe(base string, stream bool) func(*scenario) string {
 		}
 		return s.model.Requests()[before].Body
 	}
+}
+
+func grpcProbe(s *scenario) string {
+	conn, err := grpc.NewClient("passthrough:///"+strings.TrimPrefix(s.URL, "http://"), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer conn.Close()
+	written := `model: "mock" messages {role: ROLE_USER content {text: "Go."}}`
+	for _, label := range s.labels() {
+		written += fmt.Sprintf(" tools {mcp {server_label: %q server_url: %q allowed_tool_names: %s}}",
+			label, s.servers[label].URL, quote(append([]string{}, s.request[label].allowed...)))
+	}
+	var req xaipb.Request
+	before := len(s.model.Requests())
+	ctx := metadata.AppendToOutgoingContext(s.t.Context(), "authorization", "Bearer "+profileKey)
+	if err := cmp.Or(prototext.Unmarshal([]byte(written), &req), conn.Invoke(ctx, "/xai_api.Chat/GetCompletion", &req, new(xaipb.Completion))); err != nil {
+		s.t.Fatal(err)
+	}
+	return s.model.Requests()[before].Body
 }
 
 type withKey struct{}

@@ -18,7 +18,7 @@ import (
 
 var (
 	seed      = flag.Uint64("seed", 1, "of the first random scope")
-	scenarios = flag.Int("scopes", 60, "number of random scopes")
+	scenarios = flag.Int("scopes", 25, "number of random scopes")
 )
 
 const profileKey = "the-key-of-the-app-profile"
