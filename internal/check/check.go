@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/describe"
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
@@ -57,6 +58,8 @@ type Finding struct {
 	At, End policy.Position
 	// Setting is where the key or the value that holds that text begins.
 	Setting policy.Position
+	// Words are the offending bytes of the description; zero if the fault is not in a part of it.
+	Words describe.Span
 
 	Message string // lower case, with no full stop
 	Hint    string // what to do about it

@@ -27,7 +27,7 @@ func (p *Pass) report(f Finding) {
 
 // reportWords records a finding about some words of the description, unless it is waived.
 func (p *Pass) reportWords(f Finding, words describe.Span) {
-	f.Setting, f.topic = p.describedAt(), fmt.Sprint(p.describedAt(), words)
+	f.Setting, f.Words, f.topic = p.describedAt(), words, fmt.Sprint(p.describedAt(), words)
 	p.record(f, func(file *source.File) (source.Range, bool) {
 		return file.Span(f.Setting, p.grant.Description, source.Range(words))
 	})

@@ -221,7 +221,7 @@ func summary(rest []Finding) Finding {
 	if len(rest) == 1 {
 		return f
 	}
-	f.Tools, f.Profiles, f.Edit = nil, nil, nil
+	f.Tools, f.Profiles, f.Edit, f.Words = nil, nil, nil, describe.Span{}
 	for _, other := range rest {
 		f.Tools = append(f.Tools, other.Tools...)
 	}

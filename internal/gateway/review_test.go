@@ -124,6 +124,9 @@ func TestCheckReportsTheServersThatAnswer(t *testing.T) {
 		t.Errorf("failures = %v", failures)
 	}
 	if len(r.Findings) == 0 || r.Findings[0].Check != "overpromise" || r.Findings[0].Server != "mine" {
-		t.Errorf("findings = %+v", r.Findings)
+		t.Fatalf("findings = %+v", r.Findings)
+	}
+	if w := r.Findings[0].Words; !strings.HasPrefix(renamed.Scope.Description[w.Start:w.End], "delete") {
+		t.Errorf("words = %v", w)
 	}
 }
