@@ -20,6 +20,11 @@ type item struct {
 	more    bool // there are further objects than these
 }
 
+// isDirect is false for verbs that cannot share an object in French: "répondre aux".
+func (it item) isDirect() bool {
+	return !slices.Contains([]string{"reply", "react", "click"}, it.actions[0].Name)
+}
+
 // thing is a kind of object, as it can be written.
 type thing struct {
 	key    string
@@ -170,7 +175,7 @@ func byImportance(objects map[*lexicon.Action][]thing) []*lexicon.Action {
 func joined(items []item) []item {
 	var merged []item
 	for _, it := range items {
-		i := slices.IndexFunc(merged, func(m item) bool { return slices.Equal(m.things, it.things) })
+		i := slices.IndexFunc(merged, func(m item) bool { return slices.Equal(m.things, it.things) && m.isDirect() && it.isDirect() })
 		if i < 0 {
 			merged = append(merged, it)
 			continue

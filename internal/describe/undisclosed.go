@@ -17,12 +17,12 @@ func (r *Reading) Undisclosed() []string {
 		}
 	}
 	for c := range r.offers() {
-		settled[c.Name] = settled[c.Name] || !c.destroys()
+		settled[c.Name] = settled[c.Name] || !c.destroys() // "edit labels" does not admit deleting them
 	}
 	admitted := map[*lexicon.Action]bool{}
 	for _, s := range r.statements {
 		if s.stance != denied && s.stance != redirected && s.action.Impact > lexicon.Reads {
-			admitted[s.action], admitted[s.action.Family()] = true, true
+			admitted[r.needOf(s).action] = true
 		}
 	}
 	for _, c := range r.claims {
@@ -45,7 +45,7 @@ func (c *capability) destroys() bool {
 
 // disclosedBy reports whether the worst that a tool does is among the admitted actions.
 func (c *capability) disclosedBy(admitted map[*lexicon.Action]bool) bool {
-	if admitted[act("write")] {
+	if admitted[act("write")] || admitted[act("manage")] {
 		return true
 	}
 	known := false
@@ -56,7 +56,7 @@ func (c *capability) disclosedBy(admitted map[*lexicon.Action]bool) bool {
 		known = known || d.action.Family() != act("write") && !d.action.Doubtful
 		if admitted[d.action] || admitted[d.action.Family()] && (d.action.Impact == d.action.Family().Impact) ||
 			slices.ContainsFunc(d.action.Like, func(a *lexicon.Action) bool {
-				return admitted[a] && a.Impact >= d.action.Impact && d.action.KindOf != nil
+				return admitted[a] && (a.Impact >= d.action.Impact || a == act("stop")) && d.action.KindOf != nil
 			}) {
 			return true
 		}

@@ -22,11 +22,11 @@ func wordings() [2]wording {
 	return [2]wording{{
 		lang: English, untitled: "This server", colon: ": ", readOnly: ", read-only",
 		canAlso: "can also ", and: " and ", more: ", among other things", data: "data", anything: "anything",
-		noTools: ": closed for now. No tools are available, so it cannot read or change data.", nothingElse: "other operations are not available",
+		noTools: ": closed until its allow-list names a tool. Cannot read or change data.", nothingElse: "other operations are not available",
 	}, {
 		lang: French, untitled: "Ce serveur", colon: " : ", readOnly: " en lecture seule",
 		can: "permet ", canAlso: "permet aussi ", and: " et ", more: ", entre autres", data: "des données", anything: "quoi que ce soit",
-		noTools: " : fermé pour le moment. Ne permet ni de consulter ni de modifier des données.", nothingElse: "les autres opérations ne sont pas disponibles",
+		noTools: " : fermé, faute d'outil dans sa liste d'autorisation. Ne permet ni de consulter ni de modifier des données.", nothingElse: "les autres opérations ne sont pas disponibles",
 	}}
 }
 

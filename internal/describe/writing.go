@@ -38,8 +38,16 @@ func Write(label string, tools []Tool, lang Language) string {
 	if len(allowed) == 0 {
 		return title + w.noTools
 	}
+	written := w.describe(title)
+	if keywords := w.keywords(); keywords != "" && read(written, w.tools).Vague() {
+		return w.describe(title + " (" + keywords + ")")
+	}
+	return written
+}
+
+func (w *writer) describe(title string) string {
 	reads := w.reads()
-	if !slices.ContainsFunc(allowed, func(c *capability) bool { return c.Effect.Effect != effect.Read }) {
+	if !slices.ContainsFunc(w.allowed.tools, func(c *capability) bool { return c.Effect.Effect != effect.Read }) {
 		return sentences(title+w.readOnly, w.offer(w.can, reads), w.cannotWrite())
 	}
 	if len(reads) == 0 {
@@ -53,6 +61,23 @@ type writer struct {
 	tools           []*capability
 	allowed, hidden outline
 	hiddenNames     map[string]bool
+}
+
+// keywords makes up for tools whose objects have no name that can be written.
+// The words are plain, few and sorted, so a tool's author cannot form a sentence of them.
+func (w *writer) keywords() string {
+	var words []string
+	for _, c := range w.allowed.tools {
+		for _, word := range slices.Concat([]string{c.deeds[0].key}, c.deeds[0].others, c.objects, c.context, c.extras) {
+			entry := lexicon.Lookup(word)
+			telling := len(word) > 2 && entry.Verb(English).Action == nil && !entry.Object.Is(lexicon.Generic|lexicon.Facet)
+			if len(words) < enoughSubstance && telling && isPlainWord(word) && !slices.Contains(words, word) && !w.hiddenNames[word] {
+				words = append(words, word)
+			}
+		}
+	}
+	slices.Sort(words)
+	return strings.Join(words, ", ")
 }
 
 // holds reports whether a sentence is true of the tools.
@@ -87,8 +112,10 @@ func (w *writer) reads() []item {
 	switch {
 	case shown == nil:
 		verbs = verbs[:1]
-	case searchable != nil && len(searchable) == 0: // a search of no one kind of object
+	case searchable != nil && len(searchable) == 0 && len(shown) <= maxReadObjects: // a search of everything
 		searchable = shown
+	case len(shown) > 0 && !slices.Contains(searchable, shown[0]) && !slices.ContainsFunc(searchable, func(t thing) bool { return slices.Contains(shown, t) }):
+		verbs = verbs[:1]
 	}
 	var items []item
 	if it := w.pick(verbs, searchable, maxReadObjects-2, w.canOffer); len(it.things) > 0 || searchable != nil && len(shown) == 0 && w.canOffer(it) {
@@ -101,7 +128,9 @@ func (w *writer) reads() []item {
 	}
 	if it := w.pick([]*lexicon.Action{show}, shown, room, w.canOffer); len(it.things) > 0 || len(items) == 0 && shown != nil {
 		it.again = len(items) > 0 && len(verbs) > 1
-		items = append(items, it)
+		if items = append(items, it); !it.again {
+			slices.Reverse(items) // a search on the side comes second
+		}
 	}
 	if it := w.pick([]*lexicon.Action{export}, objects[export], maxWriteObjects, w.canOffer); objects[export] != nil && w.canOffer(it) {
 		items = append(items, it)
@@ -124,20 +153,23 @@ func (w *writer) writes() []item {
 		if a.Impact == lexicon.Reads {
 			continue
 		}
-		if full && left == 0 {
+		if full && left == 0 && a != act("delete") {
 			items[0].more = true
-			break
+			continue
 		}
 		it := w.pick([]*lexicon.Action{a}, objects[a], maxWriteObjects, w.canOffer)
 		after := undisclosed(append(slices.Clip(items), it))
-		if (after < left || !full && len(it.things) > 0) && w.canOffer(it) {
+		if (after < left || (!full || a == act("delete")) && len(it.things) > 0) && w.canOffer(it) {
 			items, left = append(items, it), after
 		}
 	}
 	if left > 0 {
 		items = append(items, item{actions: []*lexicon.Action{act("write")}})
 	}
-	return joined(items)
+	// A verb with no object goes last, or it would seem to share the next one's.
+	isBare := func(it item) bool { return len(it.things) == 0 && !takesData(it.actions[0]) }
+	bare := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !isBare(it) })
+	return joined(append(slices.DeleteFunc(items, isBare), bare...))
 }
 
 // code names the kinds of code that the allowed tools run.
@@ -161,8 +193,8 @@ func (w *writer) code() []thing {
 // cannotWrite is the limit of a read-only server.
 func (w *writer) cannotWrite() string {
 	limits := []item{{actions: []*lexicon.Action{act("create"), act("update"), act("delete")}}}
-	if send := act("send"); w.hidden.objectsOf()[send] != nil {
-		limits[0].actions = append(limits[0].actions, send)
+	if hidden := w.hidden.objectsOf(); hidden[act("send")] != nil || hidden[act("reply")] != nil {
+		limits[0].actions = append(limits[0].actions, act("send"))
 	}
 	if unread := w.pick([]*lexicon.Action{act("read")}, w.hidden.objectsOf()[act("read")], maxWriteObjects, w.isOut); len(unread.things) > 0 && !unread.more {
 		limits = append(limits, unread)
