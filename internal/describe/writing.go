@@ -163,13 +163,13 @@ func (w *writer) writes() []item {
 			items, left = append(items, it), after
 		}
 	}
-	if left > 0 {
-		items = append(items, item{actions: []*lexicon.Action{act("write")}})
-	}
 	// A verb with no object goes last, or it would seem to share the next one's.
 	isBare := func(it item) bool { return len(it.things) == 0 && !takesData(it.actions[0]) }
 	bare := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !isBare(it) })
-	return joined(append(slices.DeleteFunc(items, isBare), bare...))
+	if items = append(slices.DeleteFunc(items, isBare), bare...); undisclosed(items) > 0 {
+		items = append(slices.DeleteFunc(items, isBare), item{actions: []*lexicon.Action{act("write")}})
+	}
+	return joined(items)
 }
 
 // code names the kinds of code that the allowed tools run.
