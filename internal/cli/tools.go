@@ -117,6 +117,9 @@ func (a *app) reportSlips(in inspection) (closed error) {
 			warn("%s", slip.Problem())
 		}
 	}
+	if held := in.grant.Held(); len(held) > 0 {
+		warn("the lock hides %s, such as %s; review them with tamis lock", plural(len(held), "allowed tool"), held[0])
+	}
 	for _, err := range in.grant.Catalog.Skipped {
 		warn("%v", err)
 	}

@@ -23,7 +23,7 @@ import (
 // Policy is all that the operator has decided.
 type Policy struct {
 	Config *config.Config
-	Pins   map[string]*policy.Pins // by label; a server without is not pinned
+	Pins   map[string]*policy.Pins // by label; nil without a lock
 	// Embedder, if set, adds meaning to the search for deferred tools.
 	Embedder *search.Embedder
 }

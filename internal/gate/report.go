@@ -2,6 +2,7 @@ package gate
 
 import (
 	"log/slog"
+	"slices"
 
 	"github.com/tamis-mcp/tamis/internal/effect"
 	"github.com/tamis-mcp/tamis/internal/policy"
@@ -45,27 +46,19 @@ func reportCatalog(log *slog.Logger, grant *policy.Grant, configured bool) {
 	if !configured {
 		return
 	}
-	var held, destructive []string
-	unlisted := len(grant.Tools) > 0
-	for _, published := range grant.Catalog.Tools {
-		_, d := grant.Explain(published.Name)
-		if d.Rule == policy.RuleLock {
-			held = append(held, published.Name)
-		}
-		unlisted = unlisted && d.Outcome != policy.Deny && d.Rule != policy.RuleAllowed && d.Rule != policy.RuleReadOnly
-	}
-	if len(held) > 0 {
+	if held := grant.Held(); len(held) > 0 {
 		log.Warn("tools are hidden because they differ from the lock; review them with tamis lock", "tools", held[:min(len(held), maxLogged)])
 	}
-	if !unlisted {
+	if len(grant.Tools) == 0 || slices.ContainsFunc(grant.Scopes, func(s *policy.Scope) bool { return !s.Allowed.IsAll() || s.ReadOnly }) {
 		return
 	}
+	var destructive []string
 	for _, t := range grant.Tools {
 		if len(destructive) < maxLogged && t.Effect().Effect == effect.Destructive {
 			destructive = append(destructive, t.Name)
 		}
 	}
-	log.Warn("no allowed_tools, so every tool is exposed", "tools", len(grant.Tools), "destructive", destructive)
+	log.Warn("no allowed_tools, so every tool that is not denied is exposed", "tools", len(grant.Tools), "destructive", destructive)
 }
 
 // reportSchema says, once for each tool, that its arguments reach the server unchecked.

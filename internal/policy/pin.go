@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/tamis-mcp/tamis/internal/catalog"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
@@ -31,6 +33,14 @@ func (g *Grant) Pin(pins *Pins) *Grant {
 	})
 	pinned.instructions = pins.Approved.Instructions
 	return pinned
+}
+
+// Held returns the tools that nothing but the pins keeps hidden.
+func (g *Grant) Held() []string {
+	return slices.DeleteFunc(g.Catalog.Names(), func(name string) bool {
+		_, d := g.Explain(name)
+		return d.Rule != RuleLock
+	})
 }
 
 // Contract digests the part of a definition that cannot change while its tool
