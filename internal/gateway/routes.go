@@ -18,6 +18,7 @@ func (g *Gateway) routes() http.Handler {
 	responses.Mount(mux, g.Loop, g.admit("responses"))
 	xaigrpc.Mount(mux, g.Loop, g.admit("grpc"))
 	g.routeMCP(mux)
+	g.routeConsole(mux)
 	mux.HandleFunc("GET /healthz", healthy)
 	mux.HandleFunc("GET /readyz", g.ready)
 	mux.HandleFunc("GET /metrics", g.metrics)
