@@ -28,7 +28,7 @@ func (a *app) demoCommand() *cobra.Command {
 	format := formatFlag(cmd)
 	cmd.Flags().StringVarP(&a.configPath, "config", "c", "", "config `file` that defines --model (default "+defaultConfig+")")
 	model := cmd.Flags().String("model", "", "use the real model of this `name`, in place of the scripted stand-in")
-	serve := cmd.Flags().Bool("serve", false, "then keep the gateway up")
+	serve := cmd.Flags().Bool("serve", false, "then keep the gateway up, and open its console")
 	address := cmd.Flags().String("listen", defaultAddress, "`address` for --serve")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		var models []*config.Model
@@ -124,8 +124,12 @@ func (a *app) serveDemo(ctx context.Context, address, model string, models []*co
 	if err != nil {
 		return err
 	}
+	token, err := a.adminToken(cfg)
+	if err != nil {
+		return err
+	}
 	key := a.getenv("TAMIS_API_KEY")
-	gw, err := gateway.Open(cfg, gateway.Options{APIKey: key, Logger: a.logger(slog.LevelInfo)})
+	gw, err := gateway.Open(cfg, gateway.Options{APIKey: key, AdminToken: token, Logger: a.logger(slog.LevelInfo)})
 	if err != nil {
 		return err
 	}
@@ -144,5 +148,12 @@ func (a *app) serveDemo(ctx context.Context, address, model string, models []*co
 	})
 	a.notef("\nServing the read-only CRM until Ctrl-C. Try:\n\n  curl -s http://%s/v1/responses %s -d '%s'\n\n",
 		listener.Addr().String(), headers, strings.ReplaceAll(string(request), "'", `'\''`))
+	if token != "" {
+		link := a.consoleLink("http", listener, token)
+		a.notef("and watch its calls, one of them refused, in the console:\n\n  %s\n\n", link)
+		if isTerminal(a.Stdout) {
+			_ = openBrowser(link) // without a desktop, the printed link will do
+		}
+	}
 	return gw.Serve(ctx, listener, nil)
 }

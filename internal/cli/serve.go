@@ -2,18 +2,22 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
+	"net/url"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/console"
 	"github.com/tamis-mcp/tamis/internal/gateway"
 )
 
@@ -31,7 +35,8 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve every door on one port",
 		Long: `Serve every door on one port. Loopback needs no key; any other address needs
-TAMIS_API_KEY or profiles. SIGHUP reloads the config.`,
+TAMIS_API_KEY or profiles. SIGHUP reloads the config. The console needs
+TAMIS_ADMIN_TOKEN, or else the random token in the link that is printed at start.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), flags) },
 	}
@@ -57,6 +62,9 @@ func (a *app) serve(ctx context.Context, flags serveFlags) (err error) {
 	if opts.AllowURLs, err = gateway.Origins(flags.allowURLs); err != nil {
 		return usagef("--allow-url: %w", err)
 	}
+	if opts.AdminToken, err = a.adminToken(cfg); err != nil {
+		return err
+	}
 	secure, scheme, err := flags.tls()
 	if err != nil {
 		return err
@@ -75,6 +83,11 @@ func (a *app) serve(ctx context.Context, flags serveFlags) (err error) {
 		return err
 	}
 	logger.Info("listening", "url", scheme+"://"+listener.Addr().String(), "config", cfg.Path, "servers", len(cfg.Servers))
+	if a.logFormat.value != "json" {
+		a.notef("Console: %s\n", a.consoleLink(scheme, listener, opts.AdminToken))
+	} else if opts.AdminToken == "" {
+		logger.Info("the console is off, since a JSON log has no place for its link; set TAMIS_ADMIN_TOKEN to turn it on")
+	}
 	if len(cfg.Models) == 0 {
 		logger.Info("no model is configured, so only the MCP doors can answer; set XAI_API_KEY, or add models to the config")
 	}
@@ -119,6 +132,37 @@ func listen(gw *gateway.Gateway, address string) (net.Listener, error) {
 		return nil, usageError{err}
 	}
 	return listener, err
+}
+
+// adminToken returns TAMIS_ADMIN_TOKEN, or else a random token. It makes none if
+// standard error is a structured log, in which a token must not be kept.
+func (a *app) adminToken(cfg *config.Config) (string, error) {
+	if token := a.givenAdminToken(); token != "" {
+		if err := console.CheckToken(token, a.getenv("TAMIS_API_KEY"), cfg); err != nil {
+			return "", usageError{err}
+		}
+		return token, nil
+	}
+	if a.logFormat.value == "json" {
+		return "", nil
+	}
+	return rand.Text(), nil
+}
+
+func (a *app) givenAdminToken() string { return strings.TrimSpace(a.getenv("TAMIS_ADMIN_TOKEN")) }
+
+// consoleLink holds the token only if it was made for this run, and then in the
+// fragment, which a browser sends to no server or proxy.
+func (a *app) consoleLink(scheme string, l net.Listener, token string) string {
+	address := *l.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	link := url.URL{Scheme: scheme, Host: address.String(), Path: console.Path}
+	if a.givenAdminToken() == "" {
+		link.Fragment = "token=" + token
+	}
+	return link.String()
 }
 
 func (a *app) reload(gw *gateway.Gateway, logger *slog.Logger) bool {
