@@ -29,6 +29,7 @@ type Hit struct {
 
 // Index ranks a fixed list of documents. It is safe for concurrent use.
 type Index struct {
+	docs     []Document
 	words    *wordIndex
 	meanings *meaningIndex // nil without an embedder
 }
@@ -36,7 +37,7 @@ type Index struct {
 // NewIndex indexes docs, which must not change afterwards. The embedder may be
 // nil, and is not used before the first search.
 func NewIndex(docs []Document, embedder *Embedder) *Index {
-	index := &Index{words: newWordIndex(docs)}
+	index := &Index{docs: docs, words: newWordIndex(docs)}
 	if embedder != nil && len(docs) > 0 {
 		index.meanings = newMeaningIndex(docs, embedder)
 	}
@@ -47,7 +48,7 @@ func NewIndex(docs []Document, embedder *Embedder) *Index {
 // If the embeddings endpoint fails or is slow, it logs a warning and ranks by
 // words alone.
 func (x *Index) Search(ctx context.Context, query string, limit int) []Hit {
-	if query = clip(query); query == "" || limit <= 0 {
+	if query = clip(query); query == "" || limit <= 0 || len(x.docs) == 0 {
 		return nil
 	}
 	scores := x.words.score(query)
@@ -56,7 +57,18 @@ func (x *Index) Search(ctx context.Context, query string, limit int) []Hit {
 			fuse(scores, similarities)
 		}
 	}
+	x.promoteNamed(scores, query)
 	return best(scores, limit)
+}
+
+// promoteNamed puts a tool first if the query is its name, alone or as LABEL__tool.
+func (x *Index) promoteNamed(scores []float32, query string) {
+	top := slices.Max(scores)
+	for i, doc := range x.docs {
+		if prefix, ok := strings.CutSuffix(query, doc.Tool.Name); ok && (prefix == "" || prefix == doc.Label+"__") {
+			scores[i] = top + 1
+		}
+	}
 }
 
 // Prepare fetches the vectors that searches for these queries will need, however

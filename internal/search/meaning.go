@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -17,6 +18,11 @@ const (
 	patience = 10 * time.Second
 	// maxPassage keeps a text within the 512 tokens that small models accept.
 	maxPassage = 1000
+	// meaningWeight is what one standard deviation of similarity adds to a score:
+	// about as much as one telling word.
+	meaningWeight = 2.5
+	// minDeviation is the spread of cosines below which they differ only by rounding.
+	minDeviation = 1e-6
 )
 
 // meaningIndex compares a query's vector with those of the documents.
@@ -80,14 +86,36 @@ func (x *meaningIndex) vectors(ctx context.Context, queries []string) (ofDocs, o
 	return x.fetched, ofQueries, nil
 }
 
+// passage returns what is embedded of a document. The server's own words are left
+// out: they would make all of its tools look alike.
 func passage(doc Document) string {
-	return text.Prefix(doc.Tool.Name+": "+doc.Tool.Description, maxPassage)
+	var name []string
+	for _, word := range text.Identifier(doc.Tool.Name) {
+		name = append(name, word.Text)
+	}
+	parameters, values, _ := schemaText(doc.Tool.InputSchema)
+	return text.Prefix(strings.Join(name, " ")+": "+doc.Tool.Description+" "+strings.Join(strings.Fields(parameters+values), ", "), maxPassage)
 }
 
-// fuse adds the similarities to the scores of the words.
+// fuse adds the similarities to the scores of the words. Each model has its own
+// range of cosines, so they count in standard deviations. A document with no
+// matching word is a hit only if it is nearer than the average.
 func fuse(scores, similarities []float32) {
-	top := max(slices.Max(scores), math.SmallestNonzeroFloat32)
-	for i := range scores {
-		scores[i] = scores[i]/top/4 + similarities[i]
+	var sum, squares float64
+	for _, s := range similarities {
+		sum += float64(s)
+	}
+	mean := sum / float64(len(similarities))
+	for _, s := range similarities {
+		squares += (float64(s) - mean) * (float64(s) - mean)
+	}
+	deviation, least := float32(math.Sqrt(squares/float64(len(similarities)))), slices.Min(similarities)
+	if deviation < minDeviation {
+		return
+	}
+	for i, s := range similarities {
+		if scores[i] > 0 || float64(s) > mean {
+			scores[i] += meaningWeight * (s - least) / deviation
+		}
 	}
 }
