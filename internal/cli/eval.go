@@ -217,7 +217,7 @@ func (e *evaluation) scoreModel(ctx context.Context) (err error) {
 	if e.format.value == "json" {
 		err = e.printJSON(report)
 	} else {
-		e.printReport(report)
+		e.printChoices(report)
 	}
 	return errors.Join(err, e.writeHTML(report), e.verdict(report))
 }

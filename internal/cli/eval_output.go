@@ -30,7 +30,7 @@ func (a *app) printRetrieval(r *eval.Retrieval) {
 	}
 }
 
-func (a *app) printReport(report *eval.Report) {
+func (a *app) printChoices(report *eval.Report) {
 	a.printf("%s: %s, %s of each\n\n", text.Line(report.Model, 128), plural(report.Cases, "case"), plural(report.Runs, "run"))
 	t := a.newTable("Set-up", "Tools", "Right tool", "Stable", "Unknown calls", "Tokens in", "Tokens out", "Failed")
 	for _, r := range report.Setups {
