@@ -18,7 +18,10 @@ import (
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
-const maxQuoted = 200
+const (
+	maxQuoted      = 200
+	shortestSecret = 6 // anything shorter turns up in text by chance
+)
 
 // refusal is an issuer's OAuth error.
 type refusal struct{ code, message string }
@@ -40,7 +43,7 @@ func (i *issuer) refusal(code, description string, secrets ...string) error {
 	message := "the authorisation server refused"
 	for _, said := range []string{code, description} {
 		repeats := func(secret string) bool {
-			return secret != "" && (strings.Contains(said, secret) || strings.Contains(said, url.QueryEscape(secret)))
+			return len(secret) >= shortestSecret && (strings.Contains(said, secret) || strings.Contains(said, url.QueryEscape(secret)))
 		}
 		if said != "" && !slices.ContainsFunc(secrets, repeats) {
 			message += ": " + text.Line(said, maxQuoted)
