@@ -44,7 +44,7 @@ func TestATokenServesOnlyTheEntryThatItWasGrantedFor(t *testing.T) {
 		`crm: {server_url: "%s2", oauth: {}}`, `crm: {server_url: "%s?tenant=2", oauth: {}}`, `other: {server_url: "%s", oauth: {}}`,
 		`crm: {server_url: "%s", oauth: {scopes: [read]}}`, `crm: {server_url: "%s", oauth: {client_id: other}}`,
 	} {
-		w.wantNoToken(w.accountFor(gatewaytest.Config(t, "servers: {"+entry+"}", w.url).Servers[0]), "", "nobody has signed in", "`tamis login ")
+		w.wantNoToken(w.accountFor(gatewaytest.Config(t, "servers: {"+entry+"}", w.url).Servers[0]), "nobody has signed in", "`tamis login ")
 	}
 }
 
@@ -147,7 +147,7 @@ func TestADamagedFileClosesTheServerUntilItIsForgotten(t *testing.T) {
 	w.login("")
 	files, _ := filepath.Glob(filepath.Join(w.dir, "tokens", "*.json"))
 	os.WriteFile(files[0], []byte(`{"access_token":"SECRET`), 0o600)
-	w.wantNoToken(w.account(""), "", "damaged", "`tamis login crm --forget`")
+	w.wantNoToken(w.account(""), "damaged", "`tamis login crm --forget`")
 	for _, wanted := range []bool{true, false} {
 		if had, err := w.account("").Forget(t.Context()); had != wanted || err != nil {
 			t.Errorf("Forget gave %v, %v", had, err)

@@ -36,7 +36,7 @@ func newReach(server *url.URL, header http.Header) *reach {
 }
 
 func (r *reach) client() *http.Client {
-	return &http.Client{Transport: r, CheckRedirect: r.open.CheckRedirect, Timeout: requestTimeout}
+	return &http.Client{Transport: r, CheckRedirect: r.open.CheckRedirect, Timeout: requestTimeout} //nolint:forbidigo // r only chooses between netguard's transports
 }
 
 func (r *reach) close() {

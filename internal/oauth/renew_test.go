@@ -78,7 +78,7 @@ func TestAnIssuersOutageCostsNeitherTheTokenNorTheSignIn(t *testing.T) {
 	want(t, "while it lasts", w.token(a, ""), first)
 	w.pass(time.Hour)
 	for range 5 {
-		w.wantNoToken(a, "", "HTTP 502")
+		w.wantNoToken(a, "HTTP 502")
 	}
 	want(t, "token requests", len(w.seen("/token")), 3)
 
@@ -94,9 +94,9 @@ func TestARevokedSignInIsTriedOnce(t *testing.T) {
 	a := w.login("")
 	w.change(func() { clear(w.refresh) })
 	w.pass(2 * time.Hour)
-	w.wantNoToken(a, "", "invalid_grant", "`tamis login crm`")
+	w.wantNoToken(a, "invalid_grant", "`tamis login crm`")
 	w.pass(time.Hour)
-	w.wantNoToken(w.account(""), "", "has ended", "`tamis login crm`")
+	w.wantNoToken(w.account(""), "has ended", "`tamis login crm`")
 	want(t, "token requests", len(w.seen("/token")), 2)
 }
 
@@ -108,9 +108,9 @@ func TestNoSecretFollowsAServerToAnotherIssuer(t *testing.T) {
 	w.change(func() { w.resource["authorization_servers"] = []string{other.issuer.URL} })
 	w.pass(2 * time.Hour)
 
-	w.wantNoToken(person, "", "has moved", "`tamis login crm`")
-	w.wantNoToken(service, "", "another authorisation server", "--forget")
-	w.wantNoToken(known, "", "another authorisation server", "--forget")
+	w.wantNoToken(person, "has moved", "`tamis login crm`")
+	w.wantNoToken(service, "another authorisation server", "--forget")
+	w.wantNoToken(known, "another authorisation server", "--forget")
 	wantError(t, w.tryLogin(known), "another authorisation server", "--forget")
 	want(t, "requests to the new issuer", len(other.seen("/token"))+len(other.seen("/authorize")), 0)
 }
@@ -133,7 +133,7 @@ func TestClientCredentials(t *testing.T) {
 	if w.pass(time.Hour); w.token(a, "") == first {
 		t.Error("an expired token was given")
 	}
-	w.wantNoToken(w.account("oauth: {grant: client_credentials, client_id: mine, client_secret: SECRET-wrong}"), "", "invalid_client", "check client_id")
+	w.wantNoToken(w.account("oauth: {grant: client_credentials, client_id: mine, client_secret: SECRET-wrong}"), "invalid_client", "check client_id")
 }
 
 func TestAnAnswerThatIsNoBearerTokenIsRefused(t *testing.T) {
@@ -144,7 +144,7 @@ func TestAnAnswerThatIsNoBearerTokenIsRefused(t *testing.T) {
 	} {
 		w := newWorld(t)
 		w.onToken = func(rw http.ResponseWriter, _ *http.Request) bool { send(rw, http.StatusOK, answer); return true }
-		w.wantNoToken(w.account(machine), "", says)
+		w.wantNoToken(w.account(machine), says)
 	}
 }
 

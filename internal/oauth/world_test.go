@@ -216,9 +216,9 @@ func (w *world) token(a *oauth.Account, rejected string) string {
 	return token
 }
 
-func (w *world) wantNoToken(a *oauth.Account, rejected string, says ...string) {
+func (w *world) wantNoToken(a *oauth.Account, says ...string) {
 	w.t.Helper()
-	_, err := a.Token(w.t.Context(), rejected)
+	_, err := a.Token(w.t.Context(), "")
 	wantError(w.t, err, says...)
 }
 

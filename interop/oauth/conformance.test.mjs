@@ -25,7 +25,14 @@ describe("conformance", { concurrency: 4 }, () => {
     for (const revision of listed.split(",").slice(-2)) {
       test(`${name} ${revision}`, { skip: unsupported.has(name) }, async () => {
         const era = revision === "extension" ? [] : ["--spec-version", revision];
-        const { stdout, stderr } = await conformance("client", "--scenario", name, ...era, "--command", "node driver.mjs");
+        const { stdout, stderr } = await conformance(
+          "client",
+          "--scenario",
+          name,
+          ...era,
+          "--command",
+          "node driver.mjs",
+        );
         assert.match(stdout + stderr, /Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/);
       });
     }

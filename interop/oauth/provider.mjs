@@ -71,7 +71,9 @@ export async function startProvider(t) {
   provider.on("grant.success", ({ oidc, body }) => {
     const { access_token, refresh_token } = /** @type {Record<string, unknown>} */ (body);
     state.grants.push(String(oidc.params?.grant_type));
-    state.secrets.push(...[access_token, refresh_token, oidc.params?.code].filter((secret) => typeof secret === "string"));
+    state.secrets.push(
+      ...[access_token, refresh_token, oidc.params?.code].filter((secret) => typeof secret === "string"),
+    );
   });
   server.on("request", provider.callback());
   return state;
@@ -118,7 +120,8 @@ export async function startServer(t, issuer) {
     revoked: new Set(),
   };
   server.on("request", async (request, response) => {
-    const reply = (/** @type {unknown} */ body) => response.setHeader("Content-Type", "application/json").end(JSON.stringify(body));
+    const reply = (/** @type {unknown} */ body) =>
+      response.setHeader("Content-Type", "application/json").end(JSON.stringify(body));
     if (request.url === "/.well-known/oauth-protected-resource/mcp") {
       return reply({ resource: state.url, authorization_servers: [issuer], scopes_supported: ["notes"] });
     }
@@ -127,15 +130,27 @@ export async function startServer(t, issuer) {
     const verified = await jose.jwtVerify(token, keys, { issuer, audience: state.url }).catch(() => undefined);
     if (!verified || state.revoked.has(token)) return response.writeHead(401, { "WWW-Authenticate": "Bearer" }).end();
     if (request.method !== "POST") return response.writeHead(405).end();
-    const { id, method, params } = /** @type {{id?: number, method: string, params?: {arguments?: object}}} */ (await json(request));
+    const { id, method, params } = /** @type {{id?: number, method: string, params?: {arguments?: object}}} */ (
+      await json(request)
+    );
     if (id === undefined) return response.writeHead(202).end();
     const inputSchema = { type: "object", properties: { team: { type: "string" } } };
     const result = {
-      initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "notes", version: "1" } },
+      initialize: {
+        protocolVersion: "2025-11-25",
+        capabilities: { tools: {} },
+        serverInfo: { name: "notes", version: "1" },
+      },
       "tools/list": { tools: ["list_notes", "delete_notes"].map((name) => ({ name, inputSchema })) },
-      "tools/call": { content: [{ type: "text", text: `${verified.payload.sub} ${JSON.stringify(params?.arguments)}` }] },
+      "tools/call": {
+        content: [{ type: "text", text: `${verified.payload.sub} ${JSON.stringify(params?.arguments)}` }],
+      },
     }[method];
-    return reply({ jsonrpc: "2.0", id, ...(result ? { result } : { error: { code: -32601, message: "no such method" } }) });
+    return reply({
+      jsonrpc: "2.0",
+      id,
+      ...(result ? { result } : { error: { code: -32601, message: "no such method" } }),
+    });
   });
   return state;
 }

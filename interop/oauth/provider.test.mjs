@@ -16,7 +16,8 @@ async function setUp(t, config) {
   const tamis = new Workspace(config(server.url, provider.issuer));
   t.after(async () => {
     await tamis.close();
-    for (const secret of [service.client_secret, ...provider.secrets]) assert.ok(!tamis.log.includes(secret), "a secret was logged");
+    for (const secret of [service.client_secret, ...provider.secrets])
+      assert.ok(!tamis.log.includes(secret), "a secret was logged");
   });
   return { provider, server, tamis };
 }
@@ -27,7 +28,8 @@ test("tamis login, and refresh with rotation in three processes", async (t) => {
   const { provider, server, tamis } = await setUp(t, (server_url) => ({ servers: { notes: { server_url } } }));
   const first = tamis.stdio("notes");
   const processes = [first, tamis.stdio("notes"), tamis.stdio("notes")];
-  const callAll = async () => assert.deepEqual(await Promise.all(processes.map((call) => call("list_notes"))), ["ana {}", "ana {}", "ana {}"]);
+  const callAll = async () =>
+    assert.deepEqual(await Promise.all(processes.map((call) => call("list_notes"))), ["ana {}", "ana {}", "ana {}"]);
 
   await assert.rejects(first("list_notes"), /tamis login notes/);
   await tamis.login(["notes"], as("ana"));
@@ -55,7 +57,10 @@ test("tamis login, and refresh with rotation in three processes", async (t) => {
 
 test("a sign-in that nobody completes ends by itself", async (t) => {
   const { tamis } = await setUp(t, (server_url) => ({ servers: { notes: { server_url } } }));
-  await assert.rejects(tamis.login(["notes", "--timeout", "1s"], async () => {}), /no answer within 1s/);
+  await assert.rejects(
+    tamis.login(["notes", "--timeout", "1s"], async () => {}),
+    /no answer within 1s/,
+  );
 });
 
 test("client credentials", async (t) => {
@@ -93,7 +98,11 @@ async function tokenOf(serverUrl, person) {
   };
   const transport = new StreamableHTTPClientTransport(new URL(serverUrl), { authProvider: client });
   await assert.rejects(new Client({ name: "interop", version: "1" }).connect(transport), /Unauthorized/);
-  await auth(client, { serverUrl, authorizationCode: kept.get("answer").get("code"), iss: kept.get("answer").get("iss") });
+  await auth(client, {
+    serverUrl,
+    authorizationCode: kept.get("answer").get("code"),
+    iss: kept.get("answer").get("iss"),
+  });
   return String(kept.get("tokens").access_token);
 }
 
@@ -104,7 +113,9 @@ test("callers with OIDC tokens", async (t) => {
     profiles: {
       support: {
         claims: { groups: ["support"], scope: ["notes"] },
-        servers: { notes: { allowed_tools: ["list_notes"], tools: { list_notes: { arguments: { team: { claim: "team" } } } } } },
+        servers: {
+          notes: { allowed_tools: ["list_notes"], tools: { list_notes: { arguments: { team: { claim: "team" } } } } },
+        },
       },
       operations: { claims: { groups: ["operations"], scope: ["notes"] }, servers: ["notes"] },
     },
@@ -116,7 +127,9 @@ test("callers with OIDC tokens", async (t) => {
   const connect = async (/** @type {string} */ person) => {
     const token = await tokenOf(url, person);
     const client = new Client({ name: "interop", version: "1" });
-    await client.connect(new StreamableHTTPClientTransport(new URL(url), { authProvider: { token: async () => token } }));
+    await client.connect(
+      new StreamableHTTPClientTransport(new URL(url), { authProvider: { token: async () => token } }),
+    );
     return client;
   };
   const refused = async (/** @type {string} */ token, /** @type {number} */ status, /** @type {RegExp} */ why) => {
@@ -128,15 +141,25 @@ test("callers with OIDC tokens", async (t) => {
   await t.test("support lists notes, of its own team only", async () => {
     const ana = await connect("ana");
     const { tools } = await ana.listTools();
-    assert.deepEqual(tools.map((tool) => [tool.name, Object.keys(tool.inputSchema.properties ?? {})]), [["list_notes", []]]);
-    assert.deepEqual((await ana.callTool({ name: "list_notes" })).content, [{ type: "text", text: 'service {"team":"emea"}' }]);
-    assert.doesNotMatch(JSON.stringify(await ana.callTool({ name: "list_notes", arguments: { team: "apac" } })), /service.*apac/);
+    assert.deepEqual(
+      tools.map((tool) => [tool.name, Object.keys(tool.inputSchema.properties ?? {})]),
+      [["list_notes", []]],
+    );
+    assert.deepEqual((await ana.callTool({ name: "list_notes" })).content, [
+      { type: "text", text: 'service {"team":"emea"}' },
+    ]);
+    assert.doesNotMatch(
+      JSON.stringify(await ana.callTool({ name: "list_notes", arguments: { team: "apac" } })),
+      /service.*apac/,
+    );
     await assert.rejects(ana.callTool({ name: "delete_notes" }), /unknown tool/i);
     await ana.close();
   });
   await t.test("operations deletes notes of any team", async () => {
     const bo = await connect("bo");
-    assert.deepEqual((await bo.callTool({ name: "delete_notes", arguments: { team: "emea" } })).content, [{ type: "text", text: 'service {"team":"emea"}' }]);
+    assert.deepEqual((await bo.callTool({ name: "delete_notes", arguments: { team: "emea" } })).content, [
+      { type: "text", text: 'service {"team":"emea"}' },
+    ]);
     await bo.close();
   });
   await t.test("claims that match no profile", async () => refused(await tokenOf(url, "cy"), 403, /match no profile/));

@@ -21,7 +21,10 @@ export class Workspace {
 
   /** @param {string[]} args */
   #start(args) {
-    const child = spawn(process.env.TAMIS ?? "tamis", [...args, "--state-dir", "state", "--log-level", "debug"], { cwd: this.dir, env: {} });
+    const child = spawn(process.env.TAMIS ?? "tamis", [...args, "--state-dir", "state", "--log-level", "debug"], {
+      cwd: this.dir,
+      env: {},
+    });
     const exited = once(child, "close");
     this.#stops.push(() => {
       child.kill();
@@ -70,10 +73,15 @@ export class Workspace {
   stdio(label) {
     const { child, said } = this.#start(["stdio", "--server", label]);
     const lines = readline.createInterface(child.stdout)[Symbol.asyncIterator]();
-    const _meta = { "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} };
+    const _meta = {
+      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+      "io.modelcontextprotocol/clientCapabilities": {},
+    };
     let id = 0;
     return async (/** @type {string} */ name) => {
-      child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: ++id, method: "tools/call", params: { name, arguments: {}, _meta } })}\n`);
+      child.stdin.write(
+        `${JSON.stringify({ jsonrpc: "2.0", id: ++id, method: "tools/call", params: { name, arguments: {}, _meta } })}\n`,
+      );
       const line = await lines.next();
       if (line.done) throw new Error(said());
       const { result, error } = JSON.parse(line.value);
