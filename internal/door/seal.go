@@ -71,9 +71,9 @@ func (s *seal) harmless() bool {
 }
 
 // IsHostedRecord reports whether a Responses item of the given type only records
-// a hosted tool's call or its output.
+// a hosted tool's call. No backend takes a separate output, so that is not one.
 func IsHostedRecord(kind string, raw jsontext.Value) bool {
-	return strings.HasSuffix(strings.TrimSuffix(kind, "_output"), "_call") && !strings.HasPrefix(kind, "mcp") && !BringsTools(raw)
+	return strings.HasSuffix(kind, "_call") && !strings.HasPrefix(kind, "mcp") && !BringsTools(raw)
 }
 
 // BringsTools reports whether JSON that a provider would get as it stands

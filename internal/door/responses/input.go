@@ -74,16 +74,10 @@ func (r *request) readItem(kind string, o object) convo.Item {
 			Reason:   o.get("reason").text(),
 		}}
 	}
-	if !isHostedRecord(kind, o.raw) {
+	if !door.IsHostedRecord(kind, o.raw) {
 		o.get("type").refuse("items of type %q are not supported%s", text.Prefix(kind, maxQuoted), text.DidYouMean(kind, itemTypes))
 	}
 	return convo.Item{Kind: convo.Opaque, Raw: o.raw, Origin: convo.Origin{Dialect: convo.Responses}}
-}
-
-// isHostedRecord reports whether an item only records a hosted tool's call.
-// No backend takes a separate output, so one is refused rather than lost.
-func isHostedRecord(kind string, raw jsontext.Value) bool {
-	return door.IsHostedRecord(kind, raw) && !strings.HasSuffix(kind, "_output")
 }
 
 // readReference adds a stored item, but only once: a few bytes must not stand for any number of large results.

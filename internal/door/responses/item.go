@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
@@ -43,7 +44,7 @@ func (f *flavour) show(responseID string, it *convo.Item) (item, bool) {
 	if id := shown.record.Text("id"); id != "" {
 		shown.id = id
 	}
-	return shown, isHostedRecord(shown.record.Text("type"), it.Raw)
+	return shown, door.IsHostedRecord(shown.record.Text("type"), it.Raw)
 }
 
 func (b buffer) item(it item) buffer {

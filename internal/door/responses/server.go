@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/gate"
-	"github.com/tamis-mcp/tamis/internal/netguard"
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
 
@@ -58,7 +58,7 @@ func (r *request) readServer(entry object) jsontext.Value {
 	if r.flavour.asksUnlessWaived {
 		unset = `"always"`
 	}
-	echo := buffer(`{"type":"mcp","server_label":`).text(wanted.Label).raw(`,"server_url":`).textOrNull(redacted(wanted.URL)).
+	echo := buffer(`{"type":"mcp","server_label":`).text(wanted.Label).raw(`,"server_url":`).textOrNull(door.RedactURL(wanted.URL)).
 		raw(`,"server_description":`).textOrNull(scope.Description).raw(`,"allowed_tools":`).jsonOr(written.raw, `null`).
 		raw(`,"require_approval":`).jsonOr(entry.get("require_approval").raw, unset).raw(`,"headers":null`)
 	if scope.Deferred {
@@ -92,14 +92,6 @@ func readHeaders(v value) map[string]string {
 		}
 	}
 	return headers
-}
-
-func redacted(rawURL string) string {
-	u, err := netguard.ParseURL(rawURL)
-	if err != nil {
-		return "" // absent, or about to be refused by the gate
-	}
-	return netguard.Origin(u) + "/<redacted>"
 }
 
 // allowance is an allowed_tools setting. The zero value is that of an entry with none.

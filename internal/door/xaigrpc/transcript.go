@@ -8,6 +8,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/convo"
 	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/door/xaigrpc/xaipb"
+	"github.com/tamis-mcp/tamis/internal/rawjson"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
@@ -117,10 +118,16 @@ func (t *transcript) finish(it *convo.Item) {
 // isSigned reports whether the provider may need the item's own bytes back. Of
 // calls, only those of Chat Completions carry a signature.
 func isSigned(it *convo.Item) bool {
-	if it.Call != nil {
-		return it.Raw != nil && it.Origin.Dialect == convo.Chat
+	switch {
+	case it.Raw == nil:
+		return false
+	case it.Kind == convo.Opaque:
+		step, _ := rawjson.ParseObject(it.Raw, rawjson.Lenient) // what is no object has no type
+		return door.IsHostedRecord(step.Text("type"), it.Raw)
+	case it.Call != nil:
+		return it.Origin.Dialect == convo.Chat
 	}
-	return it.Raw != nil && it.Kind != convo.Message
+	return it.Kind == convo.Reasoning
 }
 
 var finishes = map[convo.Stop]xaipb.Finish{

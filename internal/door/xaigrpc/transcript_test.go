@@ -130,7 +130,7 @@ func TestHugeOutputStillFitsTheClientBothWays(t *testing.T) {
 func TestHostedToolsGoToTheProviderAndComeBackAsCalls(t *testing.T) {
 	const step = `{"type":"web_search_call","id":"ws_1","status":"completed","action":{"type":"search","query":"Acme"}}`
 	s := newSceneWith(t, "xai", "    hosted_tools: [web_search, x_search, code_interpreter]",
-		modeltest.Turn{Raw: `{"status":"completed","output":[` + step + `,{"type":"message","role":"assistant","content":[
+		modeltest.Turn{Raw: `{"status":"completed","output":[` + step + `,{"type":"next_years_step"},{"type":"message","role":"assistant","content":[
 			{"type":"output_text","text":"Zoé.","annotations":[{"type":"url_citation","url":"https://acme.example/team"}]}]}]}`},
 		modeltest.Say("ok"))
 	req := s.request(question + `tools{web_search{allowed_domains:"acme.example" user_location{country:"FR"}}}
