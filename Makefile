@@ -1,7 +1,7 @@
 LINT_VERSION := 2.12.2
 LINT := .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-.PHONY: build test lint cross interop real-model clean
+.PHONY: build test lint cross interop real-model bench soak fuzz clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o tamis ./cmd/tamis
@@ -26,6 +26,16 @@ interop:
 
 real-model:
 	interop/realmodel/run
+
+# BENCH=-wide times every door and command; see docs/performance.md.
+bench: build
+	go run ./bench $(BENCH)
+
+soak:
+	interop/faults/soak
+
+fuzz:
+	interop/fuzz $(FUZZ_TIME)
 
 clean:
 	rm -rf tamis .cache dist

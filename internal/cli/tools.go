@@ -148,8 +148,12 @@ func (a *app) printTools(servers []inventory.Server) {
 			}
 		}
 		t.Render()
-		a.printf("\n%d of %s visible: %s\n\n", s.Visible(), plural(len(s.Tools), "tool"), saving(s.TokensAll, s.TokensAllowed))
-		all, allowed = all+s.TokensAll, allowed+s.TokensAllowed
+		how, sent := "visible", s.TokensAllowed
+		if s.TokensDeferred > 0 {
+			how, sent = "visible through search, which adds what it finds", s.TokensDeferred
+		}
+		a.printf("\n%d of %s %s: %s\n\n", s.Visible(), plural(len(s.Tools), "tool"), how, saving(s.TokensAll, sent))
+		all, allowed = all+s.TokensAll, allowed+sent
 	}
 	if len(servers) > 1 {
 		a.printf("In all: %s\n", saving(all, allowed))

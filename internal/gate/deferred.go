@@ -51,15 +51,22 @@ func newDeferral(servers []*Server, taken func(name string) bool) *deferral {
 	for taken(prefix+searchName) || taken(prefix+callName) {
 		prefix += OwnLabel + "_"
 	}
-	about := fmt.Sprintf("Find the tools of %s. Returns the definitions of the best matches, to use with %s.", strings.Join(labels, ", "), prefix+callName)
-	own := policy.Everything(catalog.New([]jsontext.Value{
-		fmt.Appendf(nil, searchDefinition, prefix+searchName, rawjson.Quote(about)),
-		fmt.Appendf(nil, callDefinition, prefix+callName, prefix+searchName),
-	}, ""))
+	own := policy.Everything(ownTools(prefix, labels))
 	gateway := &Server{Label: OwnLabel}
 	d.search = newTool(prefix+searchName, gateway, own.Lookup(prefix+searchName))
 	d.call = newTool(prefix+callName, gateway, own.Lookup(prefix+callName))
 	return d
+}
+
+// StandIns returns the tools that a model sees in place of a deferred server's.
+func StandIns(label string) []*catalog.Tool { return ownTools("", []string{label}).Tools }
+
+func ownTools(prefix string, labels []string) *catalog.Catalog {
+	about := fmt.Sprintf("Find the tools of %s. Returns the definitions of the best matches, to use with %s.", strings.Join(labels, ", "), prefix+callName)
+	return catalog.New([]jsontext.Value{
+		fmt.Appendf(nil, searchDefinition, prefix+searchName, rawjson.Quote(about)),
+		fmt.Appendf(nil, callDefinition, prefix+callName, prefix+searchName),
+	}, "")
 }
 
 // Unwrap returns the call that a use of call_tool stands for. Any other call, and

@@ -5,6 +5,7 @@ package inventory
 import (
 	"github.com/tamis-mcp/tamis/internal/catalog"
 	"github.com/tamis-mcp/tamis/internal/effect"
+	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/tokens"
 )
@@ -15,7 +16,9 @@ type Server struct {
 	Description   string `json:"server_description"`
 	TokensAll     int    `json:"tokens_all"`
 	TokensAllowed int    `json:"tokens_allowed"`
-	Tools         []Tool `json:"tools"` // hidden ones too, sorted by name
+	// TokensDeferred is what is sent in place of TokensAllowed under defer_loading.
+	TokensDeferred int    `json:"tokens_deferred,omitzero"`
+	Tools          []Tool `json:"tools"` // hidden ones too, sorted by name
 }
 
 // Tool is one published tool, and the decision on it.
@@ -39,6 +42,9 @@ func Of(label string, grant *policy.Grant) Server {
 	s := Server{
 		Label: label, Description: grant.Description, Tools: []Tool{},
 		TokensAll: tokens.OfTools(grant.Catalog.Tools), TokensAllowed: Tokens(grant),
+	}
+	if grant.Deferred && len(grant.Tools) > 0 {
+		s.TokensDeferred = tokens.OfTools(gate.StandIns(label))
 	}
 	for _, published := range grant.Catalog.Tools {
 		t, d := grant.Explain(published.Name)
