@@ -78,6 +78,7 @@ func (s *Stage) Config(scope string, models []*config.Model) (*config.Config, er
 	if err != nil {
 		return nil, err
 	}
+	cfg.Path = "" // there is no such file, and a tamis.lock in this folder is not its lock
 	cfg.Models = append(cfg.Models, models...)
 	return cfg, nil
 }
