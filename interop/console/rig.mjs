@@ -59,12 +59,19 @@ export async function serve(t, command, files = {}) {
  * @param {string} link
  */
 export async function open(t, link) {
-  const page = await browser.newPage({ viewport: { width: 1360, height: 1000 }, permissions: ["clipboard-read", "clipboard-write"] });
+  const page = await browser.newPage({
+    viewport: { width: 1360, height: 1000 },
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
   page.setDefaultTimeout(20_000);
   /** @type {string[]} */
   const faults = [];
   page.on("pageerror", (error) => faults.push(String(error)));
-  page.on("console", (message) => message.type() === "error" && !message.text().startsWith("Failed to load") && faults.push(message.text()));
+  page.on(
+    "console",
+    (message) =>
+      message.type() === "error" && !message.text().startsWith("Failed to load") && faults.push(message.text()),
+  );
   page.on("request", (request) => new URL(request.url()).origin === new URL(link).origin || faults.push(request.url()));
   t.after(async () => {
     await page.close();
@@ -77,7 +84,9 @@ export async function open(t, link) {
 
   async function fitsAPhone() {
     await page.setViewportSize({ width: 360, height: 740 });
-    const wide = await page.locator("html, .panel, pre, ul, ol").evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.id || e.tagName));
+    const wide = await page
+      .locator("html, .panel, pre, ul, ol")
+      .evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.id || e.tagName));
     assert.deepEqual(wide, []);
   }
   return { page, shows, fitsAPhone };

@@ -37,7 +37,9 @@ export class CallList {
     if (!this.#shown) return;
     const { calls, refusals } = this.#shown;
     const rows = (this.#refusals.checked ? refusals : calls).records.map(row);
-    const none = this.#refusals.checked ? "No call has been refused." : "No calls yet. They appear here as they are made.";
+    const none = this.#refusals.checked
+      ? "No call has been refused."
+      : "No calls yet. They appear here as they are made.";
     fill(part("totals"), `${plural(calls.total, "call")} since start, ${number(refusals.total)} refused`);
     fill(part("calls"), ...rows, rows.length === 0 && make("li", "empty", none));
   }

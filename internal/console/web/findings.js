@@ -13,7 +13,11 @@ export function listFindings(findings, description) {
   const items = findings
     .toSorted((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity))
     .map((finding) => item(finding, description));
-  fill(part("findings"), ...items, items.length === 0 && make("li", "", make("span", "badge good", "ok"), make("p", "", "The checks find nothing.")));
+  fill(
+    part("findings"),
+    ...items,
+    items.length === 0 && make("li", "", make("span", "badge good", "ok"), make("p", "", "The checks find nothing.")),
+  );
 }
 
 /**
@@ -55,7 +59,10 @@ export function markWords(text, findings = [], description = "") {
   for (const { words, severity } of spans.sort((a, b) => a.words[0] - b.words[0])) {
     const start = Math.max(done, shift + words[0]);
     const end = Math.max(done, shift + words[1]);
-    marks.append(text.slice(done, start), Object.assign(make("mark", severity), { textContent: text.slice(start, end) }));
+    marks.append(
+      text.slice(done, start),
+      Object.assign(make("mark", severity), { textContent: text.slice(start, end) }),
+    );
     done = end;
   }
   marks.append(text.slice(done), "\n"); // a last empty line counts in an editor

@@ -50,7 +50,10 @@ function choose(outline) {
   const fragment = new URLSearchParams(location.hash.slice(1));
   const profile = outline.profiles.find(({ name }) => name === fragment.get("profile")) ?? outline.profiles[0];
   const labels = profile?.servers ?? [];
-  fill(profiles, ...outline.profiles.map(({ name }) => new Option(name || "(none)", name, false, name === profile?.name)));
+  fill(
+    profiles,
+    ...outline.profiles.map(({ name }) => new Option(name || "(none)", name, false, name === profile?.name)),
+  );
   fill(servers, ...labels.map((label) => new Option(label, label, false, label === fragment.get("server"))));
   return { profile: profiles.value, server: servers.value };
 }
@@ -75,7 +78,12 @@ async function show() {
   document.title = `${label} Tamis console`.trim();
   if (view?.shown.subject.profile !== profile || view.shown.subject.server !== label) {
     view = undefined;
-    notify(label ? `Listing the tools of ${label}…` : `${profile ? "This profile reaches no server" : "No server is configured"}.`, { alone: true });
+    notify(
+      label
+        ? `Listing the tools of ${label}…`
+        : `${profile ? "This profile reaches no server" : "No server is configured"}.`,
+      { alone: true },
+    );
   }
   if (!label) return;
   try {
@@ -84,7 +92,10 @@ async function show() {
     view = new ScopeView({ ...shown, server }, view?.draft() ?? {});
   } catch (error) {
     if (shown.signal.aborted) return;
-    notify(`Cannot list the tools of ${label}: ${messageOf(error)}. The console keeps trying.`, { style: "error", alone: true });
+    notify(`Cannot list the tools of ${label}: ${messageOf(error)}. The console keeps trying.`, {
+      style: "error",
+      alone: true,
+    });
     setTimeout(() => shown.signal.aborted || show(), retryMs);
   }
 }
@@ -109,7 +120,7 @@ async function poll() {
       part("signed-in").hidden = part("choice").hidden = false;
       show();
     }
-    showConnection("good", `Following ${baseName(outline.file) || "the default config"}`);
+    showConnection("good", outline.file ? `Following ${baseName(outline.file)}` : "Connected");
   } catch (error) {
     showConnection("error", error instanceof Rejected ? "Signed out" : "Tamis does not answer; retrying");
     if (error instanceof Rejected) askForToken(error.message);
@@ -133,7 +144,8 @@ addEventListener("hashchange", () => {
   show();
 });
 addEventListener("keydown", (event) => {
-  const typing = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=checkbox])");
+  const typing =
+    event.target instanceof Element && event.target.matches("textarea, select, input:not([type=checkbox])");
   if (event.key !== "/" || typing) return;
   event.preventDefault();
   part("filter").focus();

@@ -36,9 +36,12 @@ export class ScopeView {
     for (const id of /** @type {const} */ (["prompt", "instructions"])) {
       fill(part(id), server[id] || make("span", "soft", "Nothing"));
     }
-    fill(part("where"), outline.format === "tamis"
-      ? "Nothing is saved. Merge these keys into your config, and reload Tamis."
-      : `Nothing is saved. These keys are for a tamis.yaml, which tamis init makes from ${baseName(outline.file)}.`);
+    fill(
+      part("where"),
+      outline.format === "tamis"
+        ? "Nothing is saved. Merge these keys into your config, and reload Tamis."
+        : `Nothing is saved. These keys are for a tamis.yaml, which tamis init makes from ${baseName(outline.file)}.`,
+    );
     fill(part("findings"), make("li", "empty", "Checking…"));
     part("suggested").hidden = part("draft").hidden = part("trying").hidden = true;
     this.#drawCost();
@@ -108,7 +111,11 @@ export class ScopeView {
       return n > 0 && plural(n, severity);
     });
     const held = trial.held.length > 0 && `${number(trial.held.length)} ticked but still hidden`;
-    fill(part("outcome"), make("strong", "", "Try-out "), dotted(plural(trial.visible, "tool"), plural(trial.tokens, "token"), ...counts, held));
+    fill(
+      part("outcome"),
+      make("strong", "", "Try-out "),
+      dotted(plural(trial.visible, "tool"), plural(trial.tokens, "token"), ...counts, held),
+    );
   }
 
   /** @param {string} message */
@@ -127,13 +134,22 @@ export class ScopeView {
     const most = Math.max(server.tokens_all, server.tokens_allowed, trial?.tokens ?? 0);
     /** @type {(style: string, title: string, tools: number, tokens: number) => HTMLElement} */
     const row = (style, title, tools, tokens) =>
-      make("div", style, make("dt", "", title), make("dd", "", bar(tokens / most)), make("dd", "soft", plural(tools, "tool")), make("dd", "", plural(tokens, "token")));
+      make(
+        "div",
+        style,
+        make("dt", "", title),
+        make("dd", "", bar(tokens / most)),
+        make("dd", "soft", plural(tools, "tool")),
+        make("dd", "", plural(tokens, "token")),
+      );
     fill(
       part("cost"),
       row("published", "Published", server.tools.length, server.tokens_all),
       row("in-force", "In force", this.allowed.length, server.tokens_allowed),
       // The row is always there, so that a first tick does not move the list from under the pointer.
-      trial ? row("tried", "Try-out", trial.visible, trial.tokens) : make("div", "soft", make("dt", "", "Try-out"), make("dd", "", "Tick or untick a tool")),
+      trial
+        ? row("tried", "Try-out", trial.visible, trial.tokens)
+        : make("div", "soft", make("dt", "", "Try-out"), make("dd", "", "Tick or untick a tool")),
     );
     const saved = Math.floor(100 * (1 - server.tokens_allowed / server.tokens_all));
     const when = server.deferred ? "deferred until a search finds them" : saved > 0 && `${saved}% fewer tokens a turn`;

@@ -62,7 +62,11 @@ export class ToolList {
       const belongs = (/** @type {Entry} */ tool) => tool.allowed === (id === "allowed");
       const tools = matching.filter(belongs);
       const total = number(this.entries.filter(belongs).length);
-      fill(part(`${id}-title`), `${title} `, make("span", "soft", filtered ? `${number(tools.length)} of ${total}` : total));
+      fill(
+        part(`${id}-title`),
+        `${title} `,
+        make("span", "soft", filtered ? `${number(tools.length)} of ${total}` : total),
+      );
       this.#append(fill(part(id), tools.length === 0 && make("li", "empty", "None")), tools);
     }
   }
@@ -96,7 +100,13 @@ export class ToolList {
       "li",
       "",
       box,
-      make("p", "head", name, make("span", `effect ${tool.effect}`, tool.effect), tool.decision === "ask" && make("span", "badge warning", "asks")),
+      make(
+        "p",
+        "head",
+        name,
+        make("span", `effect ${tool.effect}`, tool.effect),
+        tool.decision === "ask" && make("span", "badge warning", "asks"),
+      ),
       make("p", "tokens", bar(tool.tokens / this.largest), number(tool.tokens), make("span", "spoken", " tokens")),
       make("p", "detail", make("span", "summary", tool.summary), make("span", "rule", dotted(tool.rule, place(tool)))),
       note,
@@ -132,7 +142,10 @@ export class ToolList {
   async #open(tool) {
     const standing = tool.allowed ? "Allowed" : "Hidden";
     fill(part("tool-title"), make("code", "", tool.name));
-    fill(part("tool-why"), `${standing} (${dotted(tool.rule, place(tool))}): ${tool.reason}. Its effect is ${tool.effect}: ${tool.effect_reason}.`);
+    fill(
+      part("tool-why"),
+      `${standing} (${dotted(tool.rule, place(tool))}): ${tool.reason}. Its effect is ${tool.effect}: ${tool.effect_reason}.`,
+    );
     const text = make("span", "", "Loading…"); // a late answer fills this, not the next tool's
     fill(part("definition"), text);
     find("tool", HTMLDialogElement).showModal();
