@@ -44,7 +44,7 @@ func Everything(c *catalog.Catalog) *Grant {
 // Narrow returns what scope leaves of the grant.
 func (g *Grant) Narrow(scope *Scope) *Grant {
 	slips := g.slips(scope)
-	step := scope.admit
+	step := scope.indexed().admit
 	if i := slices.IndexFunc(slips, func(s Slip) bool { return s.Closes }); i >= 0 {
 		step = func(t *Tool) (*Tool, Decision) {
 			return t, Decision{Rule: RuleClosed, At: slips[i].At, Reason: slips[i].Problem()}

@@ -66,11 +66,32 @@ func Only(names ...string) List {
 func (l List) IsAll() bool { return l.Unlimited }
 
 // Admits reports whether the list covers name.
-func (l List) Admits(name string) bool { return l.Unlimited || firstMatch(l.Patterns, name) != nil }
+func (l List) Admits(name string) bool {
+	return l.Unlimited || slices.ContainsFunc(l.Patterns, func(p Pattern) bool { return p.Match(name) })
+}
 
-func firstMatch(patterns []Pattern, name string) *Pattern {
-	if i := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Match(name) }); i >= 0 {
-		return &patterns[i]
+// firstMatch returns a function that finds the first pattern to cover a name, or
+// nil. Plain names cost it nothing each, however many there are.
+func firstMatch(patterns []Pattern) func(name string) *Pattern {
+	literals := make(map[string]int, len(patterns))
+	var globs []int
+	for i, p := range patterns {
+		if !p.IsLiteral() {
+			globs = append(globs, i)
+		} else if _, seen := literals[p.Text]; !seen {
+			literals[p.Text] = i
+		}
 	}
-	return nil
+	return func(name string) *Pattern {
+		literal, found := literals[name]
+		for _, i := range globs {
+			if (!found || i < literal) && patterns[i].Match(name) {
+				return &patterns[i]
+			}
+		}
+		if found {
+			return &patterns[literal]
+		}
+		return nil
+	}
 }

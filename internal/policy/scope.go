@@ -50,8 +50,10 @@ type Approval struct {
 	Otherwise bool // for tools that neither filter selects
 }
 
-func (a *Approval) required(t *Tool) bool {
-	return a.Always.selects(t) || a.Otherwise && !a.Never.selects(t)
+// required returns a function that reports whether a tool's calls must wait.
+func (a *Approval) required() func(*Tool) bool {
+	always, never := a.Always.selects(), a.Never.selects()
+	return func(t *Tool) bool { return always(t) || a.Otherwise && !never(t) }
 }
 
 // Filter selects the tools that meet both of its conditions.
@@ -60,8 +62,14 @@ type Filter struct {
 	ReadOnly *bool // if set, whether the tool must be a certain read
 }
 
-func (f *Filter) selects(t *Tool) bool {
-	return f != nil && f.Names.Admits(t.Name) && (f.ReadOnly == nil || *f.ReadOnly == t.isCertainRead())
+func (f *Filter) selects() func(*Tool) bool {
+	if f == nil {
+		return func(*Tool) bool { return false }
+	}
+	named := firstMatch(f.Names.Patterns)
+	return func(t *Tool) bool {
+		return (f.Names.IsAll() || named(t.Name) != nil) && (f.ReadOnly == nil || *f.ReadOnly == t.isCertainRead())
+	}
 }
 
 // ToolRule is the operator's word on the tools that Name matches.

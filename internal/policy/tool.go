@@ -66,14 +66,25 @@ func (t *Tool) publishedSchema() *publishedSchema {
 	return s
 }
 
+// indexedScope is a scope that is about to meet a whole catalogue.
+type indexedScope struct {
+	*Scope
+	denied, listed func(name string) *Pattern
+	needsApproval  func(*Tool) bool
+}
+
+func (s *Scope) indexed() *indexedScope {
+	return &indexedScope{s, firstMatch(s.Denied), firstMatch(s.Allowed.Patterns), s.Approval.required()}
+}
+
 // admit returns the tool as the scope leaves it, and whether it is still visible.
-func (s *Scope) admit(t *Tool) (*Tool, Decision) {
+func (s *indexedScope) admit(t *Tool) (*Tool, Decision) {
 	for i := range s.Rules {
 		if s.Rules[i].Name.Match(t.Name) {
 			t = t.under(&s.Rules[i])
 		}
 	}
-	if denied := firstMatch(s.Denied, t.Name); denied != nil {
+	if denied := s.denied(t.Name); denied != nil {
 		return t, Decision{Deny, RuleDenied, denied.At, fmt.Sprintf("%q is denied", denied.Text)}
 	}
 	d := t.Admission
@@ -83,7 +94,7 @@ func (s *Scope) admit(t *Tool) (*Tool, Decision) {
 		}
 	}
 	if !s.Allowed.IsAll() {
-		listed := firstMatch(s.Allowed.Patterns, t.Name)
+		listed := s.listed(t.Name)
 		if listed == nil {
 			return t, Decision{Deny, RuleAllowed, s.Allowed.At, "it is not on the list"}
 		}
@@ -97,7 +108,7 @@ func (s *Scope) admit(t *Tool) (*Tool, Decision) {
 		}
 		admitted(RuleReadOnly, s.ReadOnlyAt, "it only reads: "+t.Effect().Reason)
 	}
-	if d.Outcome == Allow && s.Approval.required(t) {
+	if d.Outcome == Allow && s.needsApproval(t) {
 		d = Decision{Ask, RuleApproval, s.Approval.At, "each call needs a person's approval"}
 	}
 	if d == t.Admission {
