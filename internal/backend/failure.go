@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tamis-mcp/tamis/internal/dialect"
+	"github.com/tamis-mcp/tamis/internal/eventstream"
 	"github.com/tamis-mcp/tamis/internal/fault"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
@@ -81,7 +81,7 @@ func (b *Backend) explain(err error) *fault.Error {
 	if _, ok := errors.AsType[*unreachable](err); ok {
 		return fault.New(fault.ModelFailed, "%s could not be reached (%s); check that it is up, and the model's base_url", name, why)
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok || errors.Is(err, bufio.ErrTooLong) {
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok || errors.Is(err, eventstream.ErrTooLarge) {
 		why = "the reply is over the limit of 32 MiB, or 256 MiB for a stream"
 	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		why = dialect.ErrCutShort.Error()

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	sse "github.com/tmaxmax/go-sse"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
 	"github.com/tamis-mcp/tamis/internal/dialect"
+	"github.com/tamis-mcp/tamis/internal/eventstream"
 	"github.com/tamis-mcp/tamis/internal/netguard"
 )
 
@@ -128,11 +128,11 @@ func readWhole(resp *http.Response) ([]byte, error) {
 }
 
 func readStream(body io.ReadCloser, dec decoder, reply *dialect.Reply) error {
-	for event, err := range sse.Read(http.MaxBytesReader(nil, body, maxStreamBytes), &sse.ReadConfig{MaxEventSize: maxReplyBytes}) {
+	for event, err := range eventstream.Read(http.MaxBytesReader(nil, body, maxStreamBytes), maxReplyBytes) {
 		if err != nil {
 			return err
 		}
-		data := bytes.TrimSpace([]byte(event.Data))
+		data := bytes.TrimSpace(event.Data)
 		if event.Type == "error" {
 			return dialect.ParseError(data)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/fault"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/rawjson"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
@@ -36,6 +37,7 @@ type Call struct {
 // Result is a server's answer to a call.
 type Result struct {
 	Raw           jsontext.Value // untouched
+	Members       rawjson.Object // those of Raw; a door sends either, so change neither alone
 	IsError       bool
 	InputRequired bool
 	// Approval lets an approved call that is InputRequired go on, once, with the

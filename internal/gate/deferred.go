@@ -126,7 +126,7 @@ func (v *View) callOwn(ctx context.Context, t *Tool, c Call) (Result, error) {
 	if found == nil {
 		found = []string{"No tool matches. Try other words; the servers may not do this."}
 	}
-	return Result{Raw: fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, rawjson.Quote(strings.Join(found, "\n")))}, nil
+	return ownResult(fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, rawjson.Quote(strings.Join(found, "\n")))), nil
 }
 
 // search ranks the visible deferred tools, less any that has been revoked since they were listed.

@@ -146,7 +146,7 @@ func (s *Server) entries(ctx context.Context, sh shelf) ([]entry, error) {
 	)
 	limit := s.source.rules.Config.Limits.ResultBytes
 	for len(seen) < maxListPages && count <= maxListEntries && int64(size) <= limit {
-		raw, err := s.relay(ctx, sh.method, params, nil)
+		result, err := s.relay(ctx, sh.method, params, nil)
 		// Servers declare resources but lack templates, and end a list with an empty cursor that they then refuse.
 		if code := errorCode(err); code == mcpwire.CodeMethodNotFound || code != 0 && string(params.Get("cursor")) == `""` {
 			return entries, nil
@@ -154,7 +154,7 @@ func (s *Server) entries(ctx context.Context, sh shelf) ([]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		page := rawjson.Split(raw)
+		page := result.Members
 		next := page.Get("nextCursor")
 		if seen[string(next)] { // a page that has been read before
 			return entries, nil
@@ -170,7 +170,7 @@ func (s *Server) entries(ctx context.Context, sh shelf) ([]entry, error) {
 		if rawjson.Absent(next) {
 			return entries, nil
 		}
-		size += len(raw)
+		size += len(result.Raw)
 		seen[string(next)], params = true, rawjson.Object{{Name: "cursor", Value: next}}
 	}
 	return nil, serverFailed(s.Label, "", fmt.Errorf("its answer to %s runs past %d pages, %d entries or limits.result_size", sh.method, maxListPages, maxListEntries))
@@ -202,17 +202,17 @@ func encodeEntries(entries []entry) jsontext.Value {
 }
 
 // relay sends a request other than tools/call, which its caller has checked.
-func (s *Server) relay(ctx context.Context, method string, params rawjson.Object, peer *mcpwire.Peer) (jsontext.Value, error) {
+func (s *Server) relay(ctx context.Context, method string, params rawjson.Object, peer *mcpwire.Peer) (Result, error) {
 	if s.Err != nil {
-		return nil, s.Err
+		return Result{}, s.Err
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.source.config.Timeout, s.source.rules.Config.Limits.CallTimeout))
 	defer cancel()
-	raw, err := s.source.upstream.Do(ctx, upstream.Request{Method: method, Params: params, Peer: peer})
+	answer, err := s.source.upstream.Do(ctx, upstream.Request{Method: method, Params: params, Peer: peer})
 	if err != nil && errorCode(err) == 0 {
-		return nil, serverFailed(s.Label, method+" failed: ", err)
+		return Result{}, serverFailed(s.Label, method+" failed: ", err)
 	}
-	return raw, err
+	return readResult(answer), err
 }
 
 // relayRound sends a request whose result may be input_required.
@@ -223,8 +223,7 @@ func (s *Server) relayRound(ctx context.Context, method string, params rawjson.O
 	if c.RequestState != nil {
 		params = params.With("requestState", c.RequestState)
 	}
-	raw, err := s.relay(ctx, method, params, c.Peer)
-	return readResult(raw), err
+	return s.relay(ctx, method, params, c.Peer)
 }
 
 // errorCode returns the code of the JSON-RPC error with which a server answered, or 0.

@@ -105,7 +105,8 @@ func (v *View) Complete(ctx context.Context, c Completion) (jsontext.Value, erro
 	if len(c.Context) > 0 {
 		params = params.With("context", rawjson.Of(map[string]any{"arguments": c.Context}))
 	}
-	return server.relay(ctx, "completion/complete", params, nil)
+	result, err := server.relay(ctx, "completion/complete", params, nil)
+	return result.Raw, err
 }
 
 // escapes reports whether a value could make a server complete a path outside the template.

@@ -37,7 +37,7 @@ func (v *View) ReadResource(ctx context.Context, c Call) (Result, error) {
 		return Result{}, resourceNotFound(c.Name)
 	}
 	if opening := s.relayGrant().Resources; err == nil && !opening.IsAll() {
-		result.Raw = openContents(result.Raw, opening)
+		result = ownResult(openContents(result.Raw, opening))
 	}
 	return result, err
 }

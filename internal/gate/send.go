@@ -20,7 +20,7 @@ const maxRounds = 10
 // send relays the bytes that were just checked, in a fresh envelope.
 func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
 	if g.Rehearse != nil {
-		return readResult(g.Rehearse(t.Server, t.Tool, t.Arguments)), nil
+		return ownResult(g.Rehearse(t.Server, t.Tool, t.Arguments)), nil
 	}
 	if t.source.upstream == nil {
 		return Result{}, serverFailed(t.Server, "the call was not made: ", errors.New("it has only a saved catalog; give it a server_url or a command"))
@@ -41,17 +41,17 @@ func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
 	defer cancel()
 
 	for range maxRounds {
-		raw, err := t.source.upstream.Do(ctx, upstream.Request{
+		answer, err := t.source.upstream.Do(ctx, upstream.Request{
 			Method: "tools/call", Params: callParams(t, c), Schema: t.tool.Published.InputSchema, Peer: c.Peer,
 		})
 		if err != nil {
 			return Result{}, sendError(t.Server, err)
 		}
-		result := readResult(raw)
+		result := readResult(answer)
 		if !result.InputRequired {
 			return result, nil
 		}
-		members := rawjson.Split(raw)
+		members := result.Members
 		c.InputResponses, c.RequestState = nil, members.Get("requestState")
 		if c.Peer != nil {
 			if t.Approval != "" {
@@ -94,7 +94,14 @@ func serverFailed(label, lead string, cause error) *fault.Error {
 	return &fault.Error{Kind: fault.ServerFailed, Server: label, Message: fmt.Sprintf("%sserver %q: %v", lead, label, cause), Cause: cause}
 }
 
-func readResult(raw jsontext.Value) Result {
-	members := rawjson.Split(raw)
-	return Result{Raw: raw, IsError: rawjson.IsTrue(members.Get("isError")), InputRequired: members.Text("resultType") == "input_required"}
+func readResult(r upstream.Result) Result {
+	return Result{
+		Raw: r.Raw, Members: r.Members,
+		IsError: rawjson.IsTrue(r.Members.Get("isError")), InputRequired: r.Members.Text("resultType") == "input_required",
+	}
+}
+
+// ownResult is one that the gate has written or changed.
+func ownResult(raw jsontext.Value) Result {
+	return readResult(upstream.Result{Raw: raw, Members: rawjson.Split(raw)})
 }

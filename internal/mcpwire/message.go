@@ -22,6 +22,9 @@ type Message struct {
 	Params jsontext.Value
 	Result jsontext.Value
 	Error  *Error
+
+	// Members are those of Result, if [Parse] read it and it is an object.
+	Members rawjson.Object
 }
 
 // IsRequest reports whether m expects a response.
@@ -66,11 +69,15 @@ func ParseStrict(data []byte) (Message, *Error) {
 // Parse reads what a server sent, in one scan and without copying. It is
 // lenient, so that a lone surrogate does not cost a caller its result.
 func Parse(data []byte) (Message, error) {
-	members, err := rawjson.ParseObject(data, rawjson.Lenient)
-	if err != nil {
-		return Message{}, err
+	members, result := rawjson.SplitTwice(data, "result")
+	if members == nil {
+		return Message{}, errors.New("not a valid JSON object")
 	}
-	return fromMembers(members)
+	m, err := fromMembers(members)
+	if m.Result != nil {
+		m.Members = result
+	}
+	return m, err
 }
 
 func fromMembers(members rawjson.Object) (Message, error) {

@@ -8,10 +8,6 @@ import (
 	"io"
 	"iter"
 	"net/http"
-	"strconv"
-	"time"
-
-	"github.com/tmaxmax/go-sse"
 )
 
 // ErrTooLarge is wrapped by the error for a message past its reader's limit.
@@ -60,66 +56,6 @@ func readLine(reader *bufio.Reader, limit int64) (line []byte, size int64, err e
 		return parts[0], size, err
 	}
 	return bytes.Join(parts, nil), size, err
-}
-
-// Event is one server-sent event.
-type Event struct {
-	Type string
-	Data []byte
-
-	// The latest of each in the stream so far, for resuming it.
-	LastID string
-	Retry  time.Duration
-}
-
-// ReadEvents yields the events of a stream, none of more than limit bytes. An
-// error is the last.
-func ReadEvents(r io.Reader, limit int64) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
-		source := &eventSource{r: r}
-		for event, err := range sse.Read(source, &sse.ReadConfig{MaxEventSize: int(limit)}) {
-			if errors.Is(err, bufio.ErrTooLong) {
-				err = TooLarge(limit)
-			}
-			if !yield(Event{event.Type, []byte(event.Data), event.LastEventID, source.retry}, err) {
-				return
-			}
-		}
-	}
-}
-
-// eventSource makes up for two things in go-sse. It scans an event from its
-// start after every read, which is quadratic unless reads are held back until
-// an event may have ended. And it does not report the retry field.
-type eventSource struct {
-	r     io.Reader
-	retry time.Duration
-}
-
-func (s *eventSource) Read(p []byte) (n int, err error) {
-	for ended := false; !ended && n < len(p) && err == nil; {
-		var more int
-		more, err = s.r.Read(p[n:])
-		ended = mayEndEvent(p[n : n+more])
-		n += more
-	}
-	s.noteRetry(p[:n])
-	return n, err
-}
-
-func mayEndEvent(b []byte) bool {
-	return len(b) > 0 && (b[0] == '\n' || b[0] == '\r') ||
-		bytes.Contains(b, []byte("\n\n")) || bytes.Contains(b, []byte("\n\r")) || bytes.Contains(b, []byte("\r\r"))
-}
-
-func (s *eventSource) noteRetry(b []byte) {
-	for line := range bytes.Lines(b) {
-		if value, ok := bytes.CutPrefix(line, []byte("retry:")); ok {
-			if ms, err := strconv.ParseUint(string(bytes.TrimSpace(value)), 10, 32); err == nil {
-				s.retry = time.Duration(ms) * time.Millisecond
-			}
-		}
-	}
 }
 
 // SetEventHeaders marks a response as an event stream that must not be buffered.

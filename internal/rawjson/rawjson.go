@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -140,7 +141,11 @@ func (o Object) Encode() jsontext.Value {
 
 // Array joins values into a JSON array.
 func Array(values []jsontext.Value) jsontext.Value {
-	out := []byte{'['}
+	size := len("[]")
+	for _, v := range values {
+		size += len(v) + len(",")
+	}
+	out := append(make([]byte, 0, size), '[')
 	for i, v := range values {
 		if i > 0 {
 			out = append(out, ',')
@@ -150,17 +155,8 @@ func Array(values []jsontext.Value) jsontext.Value {
 	return append(out, ']')
 }
 
-// Elements returns the elements of v if it is an array, or else nil.
-func Elements(v jsontext.Value) []jsontext.Value {
-	var elements []jsontext.Value
-	if v.Kind() != '[' || json.Unmarshal(v, &elements, Lenient) != nil {
-		return nil
-	}
-	return elements
-}
-
 // Quote returns s as a JSON string.
-func Quote(s string) jsontext.Value { return AppendQuote(nil, s) }
+func Quote(s string) jsontext.Value { return AppendQuote(make([]byte, 0, len(s)+len(`""`)), s) }
 
 // AppendQuote appends s as a JSON string, with U+FFFD for any invalid UTF-8.
 func AppendQuote(dst []byte, s string) []byte {
@@ -172,6 +168,9 @@ func AppendQuote(dst []byte, s string) []byte {
 func Unquote(v jsontext.Value) string {
 	if v.Kind() != '"' {
 		return ""
+	}
+	if plain, ok := bytes.CutSuffix(v[1:], []byte(`"`)); ok && bytes.IndexByte(plain, '\\') < 0 && utf8.Valid(plain) && v[0] == '"' {
+		return string(plain)
 	}
 	s, _ := jsontext.AppendUnquote(nil, v) // as in AppendQuote
 	return string(s)

@@ -40,9 +40,9 @@ func (d *Door) runLegacy(ctx context.Context, r *request, do operation, call gat
 			return nil, err
 		}
 		if !result.InputRequired {
-			return d.adapt(r, result.Raw), nil
+			return d.adapt(r, result), nil
 		}
-		members := rawjson.Split(result.Raw)
+		members := result.Members
 		call.Approval, call.RequestState = result.Approval, members.Get("requestState")
 		if call.InputResponses, err = d.askAll(ctx, r, members.Object("inputRequests")); err != nil {
 			return nil, err

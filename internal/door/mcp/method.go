@@ -156,5 +156,5 @@ func (d *Door) complete(ctx context.Context, r *request) (jsontext.Value, error)
 	if err != nil {
 		return nil, fromServer(err)
 	}
-	return d.adapt(r, result), nil
+	return d.adapt(r, gate.Result{Raw: result, Members: rawjson.Split(result)}), nil
 }

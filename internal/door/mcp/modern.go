@@ -79,9 +79,9 @@ func (d *Door) endRound(ctx context.Context, r *request, call gate.Call, o outco
 		return nil, o.err
 	}
 	if !o.result.InputRequired {
-		return d.adapt(r, o.result.Raw), nil
+		return d.adapt(r, o.result), nil
 	}
-	members := rawjson.Split(o.result.Raw)
+	members := o.result.Members
 	// The server may itself be a Tamis.
 	if o.result.Approval != "" || strings.HasPrefix(members.Text("requestState"), statePrefix) {
 		sealed, err := d.sealState(ctx, r, call, state{Approval: o.result.Approval, Server: members.Get("requestState")})

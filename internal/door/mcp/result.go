@@ -3,14 +3,15 @@ package mcp
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
 // adapt returns a server's complete result in the client's era. Only members at
 // the top change; between two legacy parties, the bytes are not even copied.
-func (d *Door) adapt(r *request, result jsontext.Value) jsontext.Value {
-	members := rawjson.Split(result)
+func (d *Door) adapt(r *request, result gate.Result) jsontext.Value {
+	members := result.Members
 	switch {
 	case r.modern && r.method == "resources/read":
 		return d.modernResult(private(members))
@@ -19,7 +20,7 @@ func (d *Door) adapt(r *request, result jsontext.Value) jsontext.Value {
 	}
 	meta := rawjson.Split(members.Get("_meta"))
 	if members.Get("resultType") == nil && meta.Get(mcpwire.MetaServerInfo) == nil {
-		return result
+		return result.Raw
 	}
 	members = members.Without("resultType", "ttlMs", "cacheScope")
 	if meta = meta.Without(mcpwire.MetaServerInfo); len(meta) > 0 {
@@ -47,9 +48,10 @@ func private(members rawjson.Object) rawjson.Object {
 }
 
 // toolError is a result that tells the model why its call was not made.
-func toolError(message string) jsontext.Value {
-	return rawjson.Object{
+func toolError(message string) gate.Result {
+	members := rawjson.Object{
 		{Name: "content", Value: rawjson.Of([]map[string]string{{"type": "text", "text": message}})},
 		{Name: "isError", Value: jsontext.Value("true")},
-	}.Encode()
+	}
+	return gate.Result{Raw: members.Encode(), Members: members}
 }

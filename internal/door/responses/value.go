@@ -1,7 +1,6 @@
 package responses
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -179,19 +178,14 @@ func (v value) texts() []string {
 // elements stops at the request's first error.
 func (v value) elements() iter.Seq[value] {
 	return func(yield func(value) bool) {
-		if !v.is('[', "an array") || string(v.raw) == "[]" {
+		if !v.is('[', "an array") {
 			return
 		}
-		dec := jsontext.NewDecoder(bytes.NewBuffer(v.raw), rawjson.Lenient)
-		_, _ = dec.ReadToken() // parseBody has found no fault here
-		for i := 0; dec.PeekKind() != ']' && !v.failed(); i++ {
+		for i, raw := range rawjson.Each(v.raw) {
 			if i == maxElements {
 				v.refuse("has more than %d elements", maxElements)
-				return
 			}
-			raw, _ := dec.ReadValue()
-			end := int(dec.InputOffset())
-			if !yield(value{raw: v.raw[end-len(raw) : end : end], err: v.err, parent: &v, index: i}) {
+			if v.failed() || !yield(value{raw: raw, err: v.err, parent: &v, index: i}) {
 				return
 			}
 		}
@@ -201,7 +195,7 @@ func (v value) elements() iter.Seq[value] {
 func (v value) object() object {
 	o := object{value: &v}
 	if v.is('{', "an object") {
-		o.members, _ = rawjson.ParseObject(v.raw, rawjson.Lenient) // as in elements
+		o.members = rawjson.Split(v.raw)
 	}
 	return o
 }

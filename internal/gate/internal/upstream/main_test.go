@@ -99,7 +99,8 @@ func mustDo(t testing.TB, s *Server, req Request) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	result, err := s.Do(ctx, req)
+	answer, err := s.Do(ctx, req)
+	result := answer.Raw
 	if err != nil {
 		t.Fatalf("%s: %v", req.Method, err)
 	}

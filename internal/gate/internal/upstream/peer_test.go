@@ -60,7 +60,8 @@ func TestServerRequestsOnACallsOwnStream(t *testing.T) {
 	var callers sync.WaitGroup
 	for _, method := range []string{"elicitation/create", "sampling/createMessage", "roots/list"} {
 		callers.Go(func() {
-			result, err := s.Do(t.Context(), askFor(method, answering("", fmt.Sprintf(`{"for":%q}`, method))))
+			answer, err := s.Do(t.Context(), askFor(method, answering("", fmt.Sprintf(`{"for":%q}`, method))))
+			result := answer.Raw
 			if err != nil || !strings.Contains(string(result), method+`\"}`) {
 				t.Errorf("%s: got %s, %v", method, result, err)
 			}

@@ -55,6 +55,14 @@ type Request struct {
 	Peer   *mcpwire.Peer
 }
 
+// Result is a server's answer.
+type Result struct {
+	Raw     jsontext.Value // as it came
+	Members rawjson.Object // those of Raw, which need not be scanned again
+}
+
+func emptyResult() Result { return Result{jsontext.Value("{}"), rawjson.Object{}} }
+
 func newServer(pool *Pool, endpoint Endpoint) *Server {
 	s := &Server{pool: pool, endpoint: endpoint, logger: pool.options.Logger.With("server_label", endpoint.Label)}
 	s.secrets.endpoint = &s.endpoint
@@ -77,7 +85,7 @@ func (s *Server) Info(ctx context.Context) (Info, error) {
 //
 // Subscriptions to a resource are counted, so each successful
 // resources/subscribe needs one resources/unsubscribe. See [Server.Watch].
-func (s *Server) Do(ctx context.Context, req Request) (jsontext.Value, error) {
+func (s *Server) Do(ctx context.Context, req Request) (Result, error) {
 	defer s.hold()()
 	do := forward
 	switch req.Method {
@@ -87,11 +95,11 @@ func (s *Server) Do(ctx context.Context, req Request) (jsontext.Value, error) {
 		// It is counted even if the server is down, and a new session has nothing to end.
 		last, session := s.subscriptions.discount(req.Params.Text("uri")), s.live()
 		if !last || session == nil || session.modern {
-			return jsontext.Value("{}"), nil
+			return emptyResult(), nil
 		}
 	}
 	unreached := func(err error) bool { return is[*notRun](err) && is[*networkError](err) }
-	result, err := withSession(ctx, s, unreached, func(session *session) (jsontext.Value, error) {
+	result, err := withSession(ctx, s, unreached, func(session *session) (Result, error) {
 		result, err := do(ctx, session, req)
 		if err != nil && !isAnswer(err) && !is[*notRun](err) {
 			err = fmt.Errorf("%w; %w", err, ErrOutcomeUnknown)

@@ -73,7 +73,7 @@ func newSession(server *Server) *session {
 }
 
 // forward makes a request for a client.
-func forward(ctx context.Context, s *session, req Request) (jsontext.Value, error) {
+func forward(ctx context.Context, s *session, req Request) (Result, error) {
 	if req.Peer != nil && req.Peer.LogLevel != "" && !s.modern {
 		s.askForLogs(ctx, req.Peer.LogLevel)
 	}
@@ -88,18 +88,15 @@ func (s *session) own(method string, params ...rawjson.Member) *call {
 // object makes a call whose result this package reads.
 func (s *session) object(ctx context.Context, c *call) (rawjson.Object, error) {
 	result, err := s.call(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	return rawjson.ParseObject(result, rawjson.Lenient)
+	return result.Members, err
 }
 
-func (s *session) call(ctx context.Context, c *call) (jsontext.Value, error) {
+func (s *session) call(ctx context.Context, c *call) (Result, error) {
 	if err := ctx.Err(); err != nil {
-		return nil, &notRun{error: err}
+		return Result{}, &notRun{error: err}
 	}
 	if s.ctx.Err() != nil {
-		return nil, &notRun{context.Cause(s.ctx), true}
+		return Result{}, &notRun{context.Cause(s.ctx), true}
 	}
 	s.begin(c)
 	id := strconv.AppendInt(nil, c.id, 10)
@@ -108,17 +105,17 @@ func (s *session) call(ctx context.Context, c *call) (jsontext.Value, error) {
 	s.finish(c, unanswered)
 	if unanswered && ctx.Err() != nil {
 		s.cancel(c, id)
-		return nil, cmp.Or(s.stalled(ctx), ctx.Err())
+		return Result{}, cmp.Or(s.stalled(ctx), ctx.Err())
 	}
 	switch {
 	case err != nil:
-		return nil, err
+		return Result{}, err
 	case answer.Error != nil:
-		return nil, answer.Error
-	case answer.Result.Kind() != '{':
-		return nil, protocolError("its result is not a JSON object")
+		return Result{}, answer.Error
+	case answer.Members == nil:
+		return Result{}, protocolError("its result is not a JSON object")
 	}
-	return answer.Result, nil
+	return Result{answer.Result, answer.Members}, nil
 }
 
 // stalled explains a deadline of this package's with what the child last said.

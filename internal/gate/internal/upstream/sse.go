@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/tamis-mcp/tamis/internal/eventstream"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/netguard"
 )
@@ -50,10 +51,11 @@ func (t *sse) read(ready chan<- struct{}) error {
 		return err
 	}
 	defer resp.Body.Close()
-	for event, err := range mcpwire.ReadEvents(resp.Body, t.session.server.pool.options.MaxMessageBytes) {
+	limit := t.session.server.pool.options.MaxMessageBytes
+	for event, err := range eventstream.Read(resp.Body, limit) {
 		switch {
-		case errors.Is(err, mcpwire.ErrTooLarge):
-			return err
+		case errors.Is(err, eventstream.ErrTooLarge):
+			return mcpwire.TooLarge(limit)
 		case ready != nil && event.Type == "endpoint":
 			target, err := postURL(resp.Request.URL, string(event.Data))
 			if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tamis-mcp/tamis/internal/eventstream"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 )
 
@@ -142,7 +143,7 @@ func (t *streamable) refused(ctx context.Context, c *call, inSession bool, resp 
 	case c.opensSession() || c.opened != nil || c.req.Method == "ping" || isStale(err):
 	case inSession && resp.StatusCode == http.StatusBadRequest:
 		// A server may have its own words for a lost session. If so, it has them for a ping too.
-		_, pingErr := within(ctx, s.server.pool.bounds.connectHTTP, func(ctx context.Context) (jsontext.Value, error) {
+		_, pingErr := within(ctx, s.server.pool.bounds.connectHTTP, func(ctx context.Context) (Result, error) {
 			return s.call(ctx, s.own("ping"))
 		})
 		if pingErr != nil && pingErr.Error() == err.Error() {
@@ -200,9 +201,10 @@ type position struct {
 // readEvents reads until the response to c, which is nil for the session's own stream.
 func (t *streamable) readEvents(body io.Reader, c *call, at *position) (*mcpwire.Message, error) {
 	ended := errNoAnswer
-	for event, err := range mcpwire.ReadEvents(body, t.session.server.pool.options.MaxMessageBytes) {
-		if errors.Is(err, mcpwire.ErrTooLarge) {
-			return nil, err
+	limit := t.session.server.pool.options.MaxMessageBytes
+	for event, err := range eventstream.Read(body, limit) {
+		if errors.Is(err, eventstream.ErrTooLarge) {
+			return nil, mcpwire.TooLarge(limit)
 		} else if err != nil {
 			return nil, t.session.server.networkError(err)
 		}
@@ -220,7 +222,7 @@ func (t *streamable) readEvents(body io.Reader, c *call, at *position) (*mcpwire
 	return nil, ended
 }
 
-func isMessage(event mcpwire.Event) bool {
+func isMessage(event eventstream.Event) bool {
 	return len(event.Data) > 0 && (event.Type == "" || event.Type == "message")
 }
 

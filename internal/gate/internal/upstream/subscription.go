@@ -5,8 +5,6 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
@@ -26,7 +24,7 @@ type subscription struct {
 	stop    context.CancelFunc // of that stream
 }
 
-func (b *subscriptions) add(ctx context.Context, s *session, req Request) (jsontext.Value, error) {
+func (b *subscriptions) add(ctx context.Context, s *session, req Request) (Result, error) {
 	uri := req.Params.Text("uri")
 	sub, err := b.count(uri)
 	if err == nil {
@@ -35,9 +33,9 @@ func (b *subscriptions) add(ctx context.Context, s *session, req Request) (jsont
 		}
 	}
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	return jsontext.Value("{}"), nil
+	return emptyResult(), nil
 }
 
 // restore subscribes a new session to all that its predecessors followed.
