@@ -182,7 +182,8 @@ func headOf(terms []lexicon.Term, lang Language) (head lexicon.Term) {
 // isNoun guesses at a word that the lexicon does not list as an object.
 func isNoun(t lexicon.Term) bool {
 	return len(t.Text) > 1 && rolesOf(t)&^means == 0 && !text.IsStopWord(t.Text) && !strings.HasSuffix(t.Text, "ed") &&
-		!t.Verbs[English].Is(lexicon.Base) && !slices.Contains([]string{"latest", "pending", "raw", "batch", "global", "self", "recent", "csv", "semantic", "hybrid", "complex", "advanced"}, t.Text)
+		!t.Verbs[English].Is(lexicon.Base) &&
+		!slices.Contains([]string{"latest", "pending", "raw", "batch", "global", "self", "recent", "csv", "semantic", "hybrid", "complex", "advanced"}, t.Text)
 }
 
 func rolesOf(t lexicon.Term) role {
@@ -214,14 +215,17 @@ func (c *capability) readSummary(terms []lexicon.Term) (subject lexicon.Term) {
 		case slices.Contains([]string{"with", "including", "avec", "its", "their", "ses", "leurs", "returns", "returning"}, t.Text):
 			list = &c.extras
 		case roles&of != 0 && (subject.Text == "" || list != &c.objects):
-		case roles&(towards|preposition|of|relative|condition) != 0 && t.Text != "a" && (subject.Text != "" || len(c.objects) > 0 && !terms[i-1].Object.Is(lexicon.Facet)):
+		case roles&(towards|preposition|of|relative|condition) != 0 && t.Text != "a" &&
+			(subject.Text != "" || len(c.objects) > 0 && !terms[i-1].Object.Is(lexicon.Facet)):
 			list = &c.context
 		case t.Object == nil && !isNoun(t):
-		case list == &c.objects && i+1 < len(terms) && terms[i+1].Object != nil && !terms[i+1].Object.Is(lexicon.Facet|lexicon.Generic) && terms[i+1].Start == t.End+1:
+		case list == &c.objects && i+1 < len(terms) && terms[i+1].Object != nil &&
+			!terms[i+1].Object.Is(lexicon.Facet|lexicon.Generic) && terms[i+1].Start == t.End+1:
 			c.context = append(c.context, t.Key())
 		default:
 			*list = append(*list, t.Key())
-			if list == &c.objects && subject.Text == "" && t.Object != nil && !t.Object.Is(lexicon.Facet|lexicon.Generic) && t.Key() != "query" {
+			if list == &c.objects && subject.Text == "" && t.Object != nil &&
+				!t.Object.Is(lexicon.Facet|lexicon.Generic) && t.Key() != "query" {
 				subject = t
 			}
 		}

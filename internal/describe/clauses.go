@@ -2,6 +2,8 @@ package describe
 
 import (
 	"slices"
+
+	"github.com/tamis-mcp/tamis/internal/lexicon"
 )
 
 // slot is what a sentence has room for next.
@@ -132,6 +134,13 @@ func (p *parser) hasVerb() bool {
 	return slices.ContainsFunc(p.own(), func(c *claim) bool { return len(c.verbs) > 0 && !c.verbs[0].topic })
 }
 
+// hasFiniteVerb is false of a clause that so far only names things and actions.
+func (p *parser) hasFiniteVerb() bool {
+	return slices.ContainsFunc(p.own(), func(c *claim) bool {
+		return len(c.verbs) > 0 && !c.verbs[0].topic && c.verbs[0].form&(lexicon.Nominal|lexicon.Gerund) == 0 && len(c.nouns) > 0
+	})
+}
+
 // begin starts a clause.
 func (p *parser) begin(s stance) {
 	for _, c := range p.own() {
@@ -255,7 +264,8 @@ func (p *parser) comma() {
 	case p.stance == denied && p.current != nil && len(p.current.nouns) > 0 && p.ahead(and|or, only|modal|but|readOnly) == 0,
 		p.stance == denied && p.ahead(only, comma|and|or) > 0:
 		p.continueWith(wary)
-	case p.stance == denied && p.current != nil && p.current.writes() && p.peek(1).verb.Action != nil && p.peek(1).verb.Action.Family() == act("read"):
+	case p.stance == denied && p.current != nil && p.current.writes() &&
+		p.peek(1).verb.Action != nil && p.peek(1).verb.Action.Family() == act("read"):
 		p.begin(wary)
 	default:
 		p.slot, p.sawComma = listSlot, true

@@ -36,12 +36,12 @@ func (r *Reading) Contradictions() []Mismatch {
 				return tool.surelyWrites() && offers[tool] == unoffered
 			})
 		}
-		if c.onlyNouns && c.stance == promised {
-			report(c.span, "says that the server covers nothing else, but an allowed tool does", r.breaksOnly(c, offers))
-		}
+	}
+	if i := slices.IndexFunc(r.claims, r.limitsObjects); i >= 0 {
+		report(r.claims[i].span, "says that the server covers nothing else, but an allowed tool does", r.breaksOnly(offers))
 	}
 	for _, s := range r.statements {
-		if s.stance == denied && !s.implied && s.action != act("assist") && !(s.action == act("manage") && len(s.verbs) > 1) && !s.partial && !s.noun.qualified && (!s.topic || s.action.Impact > lexicon.Reads || s.noun.key != "") {
+		if s.deniesOutright() {
 			n := r.needOf(s)
 			report(s.claim.span, fmt.Sprintf("says that the server cannot %s, but an allowed tool does", r.quote(s, "anything")), func(tool *capability) bool {
 				return tool.breaks(s, n, offers[tool])
@@ -49,6 +49,14 @@ func (r *Reading) Contradictions() []Mismatch {
 		}
 	}
 	return merged(found)
+}
+
+// deniesOutright is false of a denial that holds only in some cases, or that
+// rules out nothing which a tool could do.
+func (s statement) deniesOutright() bool {
+	fullAccess := s.implied || s.action == act("manage") && len(s.verbs) > 1
+	hollow := s.action == act("assist") || s.topic && s.action.Impact == lexicon.Reads && s.noun.key == ""
+	return s.stance == denied && !s.partial && !s.noun.qualified && !fullAccess && !hollow
 }
 
 // offer is how plainly a description admits what a tool does.
@@ -69,14 +77,15 @@ func (r *Reading) offers() map[*capability]offer {
 		}
 	}
 	for _, s := range r.statements {
-		if s.stance != promised || s.action.Impact == lexicon.Reads || s.topic && !s.exception {
+		if s.stance != promised || s.action.Impact == lexicon.Reads ||
+			s.topic && !s.exception || s.action == act("generate") && s.noun.key == "" {
 			continue
 		}
 		n, level := r.needOf(s), offered
 		switch {
 		case s.exception:
 			level = excepted
-		case len(n.keys) > 0:
+		case len(n.keys) > 0 && s.action.Family() != act("write"):
 			level = offeredByName
 		}
 		if n.alien {
@@ -114,22 +123,27 @@ func (r *Reading) breaksReadOnly(c *claim, offers map[*capability]offer) func(*c
 
 // breaksOnly returns the test for "contacts only": a tool on a kind of object
 // that the description never mentions, and that has nothing to do with those it does.
-func (r *Reading) breaksOnly(c *claim, offers map[*capability]offer) func(*capability) bool {
-	var named []string
+func (r *Reading) breaksOnly(offers map[*capability]offer) func(*capability) bool {
+	named := map[string]bool{}
 	for _, s := range r.statements {
-		n := r.needOf(s)
-		if s.claim == c && (n.alien || len(n.keys) == 0 || s.noun.qualified) {
-			return func(*capability) bool { return false }
-		}
-		if s.stance != denied {
-			named = slices.Concat(named, n.keys, s.noun.owners)
+		for _, key := range slices.Concat(r.needOf(s).keys, s.noun.owners) {
+			named[key] = named[key] || s.stance != denied
 		}
 	}
 	return func(tool *capability) bool {
 		d := tool.deeds[0]
-		related := slices.Contains(named, d.key) || overlap(named, d.others) || overlap(named, tool.objects) || overlap(named, tool.context) || overlap(named, tool.arguments)
-		return len(c.nouns) > 0 && offers[tool] == unoffered && !related && d.head.Object != nil && !d.head.Object.Is(lexicon.Generic|lexicon.Facet|lexicon.Container|lexicon.Code)
+		about := slices.Concat([]string{d.key}, d.others, tool.objects, tool.context, tool.arguments)
+		return offers[tool] == unoffered && !slices.ContainsFunc(about, func(key string) bool { return named[key] }) &&
+			d.head.Object != nil && !d.head.Object.Is(lexicon.Generic|lexicon.Facet|lexicon.Container|lexicon.Code)
 	}
+}
+
+// limitsObjects reports whether a claim says "only" of whole kinds of object that the tools know.
+func (r *Reading) limitsObjects(c *claim) bool {
+	return c.onlyNouns && c.stance == promised && len(c.nouns) > 0 && !slices.ContainsFunc(c.nouns, func(n noun) bool {
+		need := r.needOf(statement{c, verb{action: act("access")}, n})
+		return need.alien || len(need.keys) == 0 || n.qualified
+	})
 }
 
 // breaks reports whether the tool does what a statement denies.
@@ -149,10 +163,11 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 	}
 	// "No changes", on its own, rules out every write.
 	sweeping := a.Family() == act("write") || s.action == act("change") && len(s.verbs) == 1
-	if sweeping && anyObject {
+	if sweeping && anyObject && (n.noun.facet == "" || a == act("write")) {
 		return o == unoffered || s.noun.span != (Span{}) || a == act("write")
 	}
-	if whole := n.alien || s.noun.object.Is(lexicon.Container); sweeping && whole && o == unoffered && (!s.noun.plural || c.deeds[0].generic()) {
+	if whole := n.alien || s.noun.object.Is(lexicon.Container); sweeping &&
+		whole && o == unoffered && (!s.noun.plural || c.deeds[0].generic()) {
 		return true // "never writes to disk", "no changes to the repository"
 	}
 	return slices.ContainsFunc(c.deeds, func(d deed) bool {
@@ -162,8 +177,15 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 		if a.Makes != nil && d.key == a.Makes.Name && (d.action == act("create") || d.action == act("send")) {
 			return anyObject || overlap(n.keys, d.others) || overlap(n.keys, c.context) || len(d.others) == 0
 		}
-		same := d.action == a && (n.noun.facet == "" || n.noun.facet == "detail" || n.noun.facet == "content" || slices.Contains(d.others, n.noun.facet))
-		kin := n.noun.facet == "" && isKin(a, d.action, anyObject) || sweeping && (d.action.Family() != act("create") || a != act("update"))
+		if (a == act("schedule") || a == act("book")) && anyObject && d.action == act("create") {
+			return slices.Contains([]string{"event", "meeting", "booking"}, d.key)
+		}
+		if a.Family() == act("send") && d.action == act("create") && slices.Contains([]string{"comment", "note", "reaction"}, d.key) {
+			return !anyObject && c.actsOn(n, d) // to post a comment is to create one
+		}
+		same := d.action == a && (slices.Contains([]string{"", "detail", "content", "field"}, n.noun.facet) || slices.Contains(d.others, n.noun.facet))
+		kin := n.noun.facet == "" && (isKin(a, d.action, anyObject) ||
+			sweeping && (d.action.Family() != act("create") || a != act("update")))
 		return c.actsOn(n, d) && (same || kin && o == unoffered)
 	})
 }
@@ -178,7 +200,8 @@ func isKin(a, other *lexicon.Action, anyObject bool) bool {
 	case a.Family() == act("send") && !anyObject:
 		return other.Family() == act("send") && (a == act("send") || slices.Contains(a.Like, other))
 	}
-	return other.KindOf == a && other != act("start") || !anyObject && a.KindOf != nil && slices.Contains(a.Like, other) && slices.Contains(other.Like, a)
+	return other.KindOf == a && other != act("start") ||
+		!anyObject && a.KindOf != nil && slices.Contains(a.Like, other) && slices.Contains(other.Like, a)
 }
 
 // actsOn reports whether a deed is surely about the object of a need.

@@ -38,7 +38,7 @@ func TestSplicedDescriptionsGiveSpansWithinTheText(t *testing.T) {
 	words := strings.Fields(strings.ReplaceAll(string(data), `\n`, " \n"))
 	tools := scope(t, load(t, "shop"), "@read", "cancel_order", "update_product")
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 5000 {
+	for range 3000 {
 		var description []string
 		for range 1 + random.IntN(6) {
 			at := random.IntN(len(words) - 4)

@@ -21,6 +21,15 @@ func (p *parser) link(t token) bool {
 		p.begin(redirected)
 	case t.is(past) && t.Text == "used to":
 		p.modal()
+	case t.Text == "they" && p.leading: // "once placed they cannot…"
+		p.begin(promised)
+		return false
+	case p.routes(t):
+		p.begin(mentioned)
+	case t.is(subject) && !t.is(determiner) && p.slot == closed && p.hasVerb() && !p.inComplement: // "the ones you no longer need"
+		p.begin(mentioned)
+	case (t.Text == "by" || t.Text == "par") && p.passive && p.peek(p.past(determiner|indefinite)).is(someone):
+		p.redirect()
 	case t.is(someone) && p.peek(p.past(filler)).is(modal):
 		p.begin(redirected)
 	case t.is(condition):
@@ -28,7 +37,7 @@ func (p *parser) link(t token) bool {
 	case t.is(relative) && (p.slot == complement || p.slot == objectSlot && !t.is(determiner)):
 		p.subordinate()
 	case t.is(relative) && p.slot == closed:
-		if p.peek(1).is(modal) && p.stance != denied && !p.hasVerb() || !p.hasVerb() && p.peek(-1).is(means) {
+		if isServer := !p.hasFiniteVerb() && !p.peek(-1).IsPlural() && !p.inComplement; isServer || !p.hasVerb() && p.peek(1).is(modal) {
 			p.begin(p.stance)
 		} else {
 			p.subordinate()
@@ -62,7 +71,8 @@ func (p *parser) except() {
 }
 
 func (p *parser) subordinate() {
-	if p.invites && len(p.own()) == 0 && p.ahead(modal, comma) > 0 && !slices.Contains([]string{"before", "avant", "after", "apres"}, p.peek(0).Text) {
+	if p.invites && len(p.own()) == 0 && p.ahead(modal, comma) > 0 &&
+		!slices.Contains([]string{"before", "avant", "after", "apres"}, p.peek(0).Text) {
 		p.at += p.ahead(modal, comma) - 1 // "use it when you need to…"
 		return
 	}
@@ -73,7 +83,7 @@ func (p *parser) subordinate() {
 	if p.current != nil && p.stance == denied {
 		p.current.partial = true
 	}
-	leading := len(p.claims) == p.sentence && !p.invites
+	leading := len(p.claims) == p.sentence && !p.invites && p.peek(0).Text != "how" && p.peek(0).Text != "comment"
 	p.begin(mentioned)
 	p.leading = leading
 }
@@ -81,6 +91,7 @@ func (p *parser) subordinate() {
 // connect handles conjunctions, prepositions and the words that lead to a verb.
 func (p *parser) connect(t token) bool {
 	next := p.peek(p.past(filler | pronoun | of))
+	isPronoun := t.is(pronoun) && next.verb.Is(lexicon.Base|lexicon.Finite) && !next.verb.Is(lexicon.Nominal) && next.Object == nil // "en créer"
 	switch {
 	case t.is(and | or):
 		p.slot = listSlot
@@ -91,7 +102,7 @@ func (p *parser) connect(t token) bool {
 		p.purpose()
 	case t.is(towards|of) && (p.slot == objectSlot || p.slot == verbSlot || p.slot == opening):
 	case t.is(towards|of) && p.slot == listSlot && !p.inComplement:
-	case t.is(towards|preposition|of) && !(t.is(pronoun) && (next.verb.Is(lexicon.Base) || p.peek(-1).is(ne|subject))) && !(t.is(of) && p.slot == listSlot):
+	case t.is(towards|preposition|of) && !isPronoun && (!t.is(of) || p.slot != listSlot):
 		p.preposition(t)
 	default:
 		return false
@@ -119,7 +130,9 @@ func (p *parser) modal() {
 func (p *parser) purpose() {
 	switch {
 	case p.slot == opening && len(p.claims) == p.sentence && !p.invites && p.stance == promised && p.ahead(comma|colon, 0) > 0:
-		p.leading = p.leadsOn()
+		if p.leadsElsewhere() {
+			p.stance = redirected
+		}
 	case p.slot == closed && p.hasVerb() && !p.peek(-1).is(means) && !p.entersSystem(), p.slot == closed && p.actionNoun:
 		if p.current != nil && p.stance == denied {
 			p.current.partial = true
@@ -135,20 +148,6 @@ func (p *parser) purpose() {
 func (p *parser) entersSystem() bool {
 	c := p.current
 	return c != nil && len(c.verbs) == 1 && c.verbs[0].enters && len(c.nouns) == 1 && !c.nouns[0].plural
-}
-
-// leadsOn reports whether "To create, edit or delete a contact, …" is followed
-// by a redirection, and if so marks what lies between as part of it.
-func (p *parser) leadsOn() bool {
-	start := p.at
-	defer func() { p.at = start }()
-	for i := p.ahead(comma|colon, 0); i > 0 && p.at-start < maxLookahead; i = p.ahead(comma|colon, 0) {
-		if p.at += i; p.redirects() {
-			p.stance = redirected
-			return false
-		}
-	}
-	return false
 }
 
 func (p *parser) preposition(t token) {
@@ -170,7 +169,7 @@ func (p *parser) leadsToService(preposition, next, after token) bool {
 	case "with", "avec":
 		return next.is(means) || nominal || gerund && after.is(structural)
 	case "en":
-		return nominal || gerund
+		return nominal || gerund || next.is(only)
 	case "by":
 		return gerund && (!after.is(coordinator) || p.peek(3).verb.Is(lexicon.Gerund))
 	case "including", "y compris":

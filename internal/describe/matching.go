@@ -87,7 +87,7 @@ func isBasic(a *lexicon.Action) bool {
 func (c *capability) actionFit(n need, d deed) fit {
 	a := n.action
 	switch {
-	case a == d.action, c.Allowed && slices.Contains(c.described, a) && !d.made && (a.Impact == lexicon.Reads || len(n.keys) == 0 || len(c.objects) == 0 || overlap(n.keys, c.objects)):
+	case a == d.action, !d.made && c.isDescribedAs(n, d):
 		return exact
 	case d.action == nil && c.Allowed:
 		return exact
@@ -96,19 +96,30 @@ func (c *capability) actionFit(n need, d deed) fit {
 	case a.Impact == lexicon.Reads:
 		return c.readFit(a, d)
 	case !d.writes():
-		return fitIf(slices.Contains(a.Like, d.action) || a.Doubtful && c.Allowed && (len(n.keys) == 0 || n.noun.key == "query" || n.noun.key == "report" || c.runsCode), loose)
-	case a.Family() == act("write"), (a == act("save") || a == act("generate") || a.Family() == act("run") && d.action.Family() == act("run")) && slices.Contains(a.Like, d.action):
+		return fitIf(slices.Contains(a.Like, d.action) ||
+			a.Doubtful && c.Allowed && (len(n.keys) == 0 || n.noun.key == "query" || n.noun.key == "report" || c.runsCode), loose)
+	case a.Family() == act("write"), (a == act("save") || a == act("generate") ||
+		a.Family() == act("run") && d.action.Family() == act("run")) && slices.Contains(a.Like, d.action):
 		return exact
 	case d.action == act("manage") && len(c.deeds) == 1 && c.Allowed:
 		return exact
-	case d.action == act("update") && c.Allowed && (overlap(a.Cues, c.arguments) || overlap(a.Cues, c.objects) || overlap(a.Cues, c.extras) || overlap(a.Cues, d.others)):
+	case d.action == act("update") && c.Allowed &&
+		(overlap(a.Cues, c.arguments) || overlap(a.Cues, c.objects) || overlap(a.Cues, c.extras) || overlap(a.Cues, d.others)):
 		return exact
 	case a == act("update") && d.action.KindOf == a && n.noun.facet != "" && slices.Contains(d.action.Cues, n.noun.facet):
 		return exact
 	}
 	related := slices.Contains(a.Like, d.action) || d.action == act("manage") ||
-		a.KindOf == d.action && (a.Makes == nil || d.action != act("create")) && (c.Allowed || len(a.Cues) > 0) || d.action.KindOf == a && a != act("create")
+		a.KindOf == d.action && (a.Makes == nil || d.action != act("create")) && (c.Allowed || len(a.Cues) > 0) ||
+		d.action.KindOf == a && a != act("create")
 	return fitIf(related, loose)
+}
+
+// isDescribedAs reports whether the tool's description has the verb that its
+// name lacks, as in move_file: "Move or rename a file".
+func (c *capability) isDescribedAs(n need, d deed) bool {
+	sameObject := n.action.Impact == lexicon.Reads || len(n.keys) == 0 || len(c.objects) == 0 || overlap(n.keys, c.objects)
+	return slices.Contains(c.described, n.action) && sameObject && (c.Allowed || d.action.Family() == n.action.Family())
 }
 
 func (c *capability) readFit(a *lexicon.Action, d deed) fit {
@@ -118,7 +129,8 @@ func (c *capability) readFit(a *lexicon.Action, d deed) fit {
 	case a == act("export"):
 		return fitIf(d.action == act("download"), exact)
 	case a == act("search") || a == act("list"):
-		finds := d.many || slices.Contains(a.Like, d.action) || slices.Contains(c.described, act("list")) || slices.Contains(c.described, act("search"))
+		finds := d.many || slices.Contains(a.Like, d.action) ||
+			slices.Contains(c.described, act("list")) || slices.Contains(c.described, act("search"))
 		return max(loose, fitIf(finds, exact))
 	}
 	return exact
@@ -139,18 +151,22 @@ func (c *capability) objectFit(n need, d deed) fit {
 		return exact
 	case slices.Contains(n.keys, d.key):
 		return max(loose, fitIf(d.into == "" || !whole || slices.Contains(n.noun.owners, d.into), exact))
+	case slices.Contains(n.near, d.key) && slices.Contains(n.noun.owners, d.key) && c.Allowed: // "user profiles"
+		return exact
 	case d.made:
 		return none
 	case !c.Allowed && reads && d.key == "history" && overlap(n.keys, c.objects):
 		return exact
 	case !c.Allowed:
-		return fitIf(d.generic() && (!reads || n.action == act("export")) && !n.alien || !reads && !whole && overlap(n.keys, d.others), loose)
+		return fitIf(d.generic() && (!reads || n.action == act("export")) && !n.alien ||
+			!reads && !whole && overlap(n.keys, d.others), loose)
 	case d.generic() && (reads || !n.noun.object.Is(lexicon.Container)), overlap(n.keys, c.objects), c.runsCode, reads && d.bare:
 		return exact
 	case reads:
 		return c.readsObject(n, d)
 	}
-	return fitIf(slices.Contains(n.near, d.key) || !whole && (overlap(n.keys, d.others) || overlap(n.keys, c.context) || overlap(n.keys, c.extras)), loose)
+	return fitIf(slices.Contains(n.near, d.key) ||
+		!whole && (overlap(n.keys, d.others) || overlap(n.keys, c.context) || overlap(n.keys, c.extras)), loose)
 }
 
 // readsObject says how well a tool shows an object other than its own.
@@ -174,18 +190,21 @@ func (c *capability) indirectFit(n need, d deed) fit {
 		return none
 	}
 	// To comment on a ticket is to create a comment.
-	if made := n.action.Makes; made != nil && (d.action.Family() == act("create") || d.action.Family() == act("send") || d.action == act("update") && made.Name == "label") {
+	if made := n.action.Makes; made != nil &&
+		(d.action.Family() == act("create") || d.action.Family() == act("send") || d.action == act("update") && made.Name == "label") {
 		isMade := func(o *lexicon.Object) bool { return o.Name == d.key }
 		switch {
 		case isMade(made) || made.Name == "label" && slices.Contains(d.others, "label"):
-			return max(loose, fitIf(len(n.keys) == 0 || overlap(n.keys, d.others) || len(d.others) == 0 || c.Allowed && !overlap(d.others, []string{"pull request", "issue"}), exact))
+			return max(loose, fitIf(len(n.keys) == 0 || overlap(n.keys, d.others) || len(d.others) == 0 ||
+				c.Allowed && !overlap(d.others, []string{"pull request", "issue"}), exact))
 		case slices.ContainsFunc(made.Near, isMade):
 			return loose
 		}
 	}
 	// To add a label to a ticket is to update the ticket.
 	if c.Allowed && d.action.Family() == act("update") && n.action.Impact > lexicon.Reads && slices.Contains(n.noun.owners, d.key) {
-		return max(loose, fitIf(slices.Contains(c.arguments, n.noun.key) || slices.Contains(c.objects, n.noun.key) || slices.Contains(d.others, n.noun.key), exact))
+		return max(loose, fitIf(slices.Contains(c.arguments, n.noun.key) ||
+			slices.Contains(c.objects, n.noun.key) || slices.Contains(d.others, n.noun.key), exact))
 	}
 	return none
 }

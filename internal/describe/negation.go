@@ -47,11 +47,11 @@ func (p *parser) polarity(t token) bool {
 // thing said: "deleting: not supported", "supprimer, non", "edits are not".
 func (p *parser) dangles() bool {
 	i := p.past(filler | modal | possible | copula | self)
-	if next := p.peek(i); !next.is(stop|bullet|comma|closeBracket) || p.negated {
+	if next := p.peek(i); !next.is(stop|bullet|comma|closeBracket) || p.negated || p.stance == mentioned {
 		return false
 	}
 	said := p.claims[max(p.sentence, len(p.claims)-maxLookahead):]
-	for len(said) > 0 && said[len(said)-1].stance == redirected && len(said[len(said)-1].verbs) == 0 {
+	for len(said) > 0 && said[len(said)-1].stance != promised && len(said[len(said)-1].verbs) == 0 {
 		said = said[:len(said)-1]
 	}
 	if len(said) == 0 {
@@ -85,12 +85,14 @@ func (p *parser) named() bool {
 func (p *parser) negate(t token) {
 	adjective := p.slot == objectSlot || p.slot == closed && p.hasVerb() || p.slot == complement
 	next := p.peek(1)
-	if adjective && next.verb.Is(lexicon.Participle) && !next.verb.Is(lexicon.Nominal|lexicon.Base) || t.Text == "non" && next.verb.Action == nil && !next.is(possible|determiner) {
+	if adjective && next.verb.Is(lexicon.Participle) && !next.verb.Is(lexicon.Nominal|lexicon.Base) ||
+		t.Text == "non" && next.verb.Action == nil && !next.is(possible|determiner) {
 		return // "tickets not closed", "factures non payées"
 	}
 	outer, lacked := p.clause, p.peek(p.past(determiner|indefinite|filler))
 	switch {
-	case t.is(no) && p.slot == complement && lacked.Object != nil, t.is(without) && p.slot == closed && (lacked.verb.Action == nil || lacked.Object != nil) && !lacked.is(means|modal|no|pronoun):
+	case t.is(no) && p.slot == complement && lacked.Object != nil,
+		t.is(without) && p.slot == closed && (lacked.verb.Action == nil || lacked.Object != nil) && !lacked.is(means|modal|no|pronoun):
 		p.slot, p.inComplement = complement, true // "tickets without comments" denies nothing
 		return
 	case p.stance == mentioned && p.slot != listSlot, p.stance == redirected && p.slot != listSlot:
@@ -109,6 +111,9 @@ func (p *parser) negate(t token) {
 	p.negated, p.negator, p.slot = true, t.span(), verbSlot
 	if t.Text == "t" { // the end of "can't"
 		p.negator.Start = p.peek(-1).Start
+	}
+	if t.is(no) && p.peek(1).Text == "new" { // "no new tickets"
+		p.carried = []verb{{action: act("create")}}
 	}
 	if t.Text == "nothing" || t.Text == "rien" {
 		p.subject = []noun{{span: t.span()}}
@@ -129,11 +134,13 @@ func (p *parser) ne() {
 
 // predicateAhead reports whether "ne" belongs to "n'est pas possible" after a subject.
 func (p *parser) predicateAhead() bool {
-	return p.peek(1).is(copula) && (p.current != nil && p.slot != listSlot && p.hasVerb() || p.peek(p.past(copula|not|filler)).is(possible|off))
+	return p.peek(1).is(copula) && (p.current != nil && p.slot != listSlot && p.hasVerb() ||
+		p.peek(p.past(copula|not|filler)).is(possible|off))
 }
 
 func (p *parser) readOnly(t token) {
-	if p.stance == denied && p.peek(-1).is(not) || p.stance == denied && p.peek(-2).is(not) && !p.peek(-1).is(punctuation) || p.stance == redirected {
+	if p.stance == denied && p.peek(-1).is(not) ||
+		p.stance == denied && p.peek(-2).is(not) && !p.peek(-1).is(punctuation) || p.stance == redirected {
 		p.begin(mentioned)
 		return
 	}
@@ -174,8 +181,10 @@ func (p *parser) restrict(t token) {
 		}
 		c.onlyNouns = len(p.own()) == 1 && !c.nounsFirst
 		c.cover(t.span())
-	case c != nil && p.slot == listSlot && ends:
-		c.only = len(c.verbs) > 0
+	case ends && (p.slot == listSlot || p.slot == verbSlot): // "…, and nothing else"
+		for _, earlier := range p.claims[max(p.sentence, len(p.claims)-maxLookahead):] {
+			earlier.only = len(earlier.verbs) > 0
+		}
 	case p.slot == opening || p.slot == verbSlot || p.slot == listSlot:
 		if p.stance == denied || p.stance == wary || p.slot == listSlot {
 			p.begin(promised)
@@ -189,6 +198,10 @@ func (p *parser) restrict(t token) {
 // predicate handles what is said of a subject: "is disabled", "are not
 // available", "can be deleted".
 func (p *parser) predicate(t token) bool {
+	if (t.Text == "get" || t.Text == "gets") && p.peek(1).verb.Form == lexicon.Participle && p.peek(2).is(structural) {
+		t.roles = copula // "nothing gets deleted"
+		p.tokens[p.at] = t
+	}
 	if !t.is(copula) && !p.isVerdict(t) {
 		return false
 	}
@@ -197,6 +210,9 @@ func (p *parser) predicate(t token) bool {
 		negative = negative || p.peek(i).is(not)
 	}
 	word, c := p.peek(i), p.current
+	if negative && !p.hasFiniteVerb() {
+		p.restate(mentioned) // whatever is denied of a subject, it is not on offer
+	}
 	actions := c != nil && len(c.verbs) > 0 && !c.readOnly
 	switch {
 	case actions && !negative && word.is(possible) && word.verb.Action == act("generate") || actions && !negative && word.Text == "done":
@@ -240,7 +256,8 @@ func (p *parser) isVerdict(t token) bool {
 	}
 	named := len(c.verbs) > 0 && c.verbs[0].form&(lexicon.Nominal|lexicon.Gerund) != 0
 	agrees := len(c.nouns) == 0 || c.writes() || t.verb.Action == nil && t.is(off) // not "liste des comptes désactivés"
-	return next.is(punctuation|but|self|and) && (named && agrees || c.writes() && len(c.nouns) == 0) || len(c.verbs) == 0 && t.is(off) && (next.is(colon) || t.verb.Action == nil)
+	return next.is(punctuation|but|self|and) && (named && agrees || c.writes() && len(c.nouns) == 0) ||
+		len(c.verbs) == 0 && t.is(off) && (next.is(colon) || t.verb.Action == nil)
 }
 
 // judge applies a verdict to the subject before it or, failing one, to what follows.
@@ -278,7 +295,8 @@ func (p *parser) judge(refused bool, word token) {
 // tickets, creation and deletion disabled" it stops at the reads.
 func tail(own []*claim) []*claim {
 	i := len(own) - 1
-	for i > max(len(own)-maxLookahead, 0) && own[i-1].writes() == own[i].writes() && (len(own[i-1].verbs) > 0) == (len(own[i].verbs) > 0) && (!own[i].afterComma || i < len(own)-1) {
+	for i > max(len(own)-maxLookahead, 0) && own[i-1].writes() == own[i].writes() &&
+		(len(own[i-1].verbs) > 0) == (len(own[i].verbs) > 0) && (!own[i].afterComma || i < len(own)-1) {
 		i--
 	}
 	return own[max(i, 0):]

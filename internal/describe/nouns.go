@@ -10,7 +10,7 @@ import (
 // nounPhrase reads a noun phrase and gives it its place: object, subject,
 // complement, or the object of a noun for an action ("ticket creation").
 func (p *parser) nounPhrase() {
-	isIndefinite := p.peek(-1).is(indefinite)
+	before := p.peek(-1)
 	words := p.nounWords()
 	last := words[len(words)-1]
 	if p.offersAction(words) {
@@ -18,7 +18,7 @@ func (p *parser) nounPhrase() {
 		return
 	}
 	n := nounOf(words)
-	n.indefinite = isIndefinite
+	n.indefinite = before.is(indefinite)
 	actionNoun := slices.ContainsFunc(words, func(t token) bool {
 		return t.Object == nil && t.verb.Is(lexicon.Nominal|lexicon.Gerund) && t.verb.Action.Impact > lexicon.Reads
 	})
@@ -28,6 +28,11 @@ func (p *parser) nounPhrase() {
 		if !p.inComplement && n.object != nil {
 			p.last = []noun{n}
 		}
+	case c != nil && len(c.nouns) > 0 && len(c.verbs) > 0 && last.lang == French &&
+		before.is(coordinator) && !words[0].IsPlural() && len(words) > 1:
+		// With no article, "… et dépôt de fichiers" is another service, not another object.
+		p.current = nil
+		p.open().stance = mentioned
 	case c != nil && c.nounsFirst, c != nil && len(c.verbs) > 0 && p.slot == listSlot && p.startsClause():
 		p.begin(promised)
 		fallthrough
@@ -50,7 +55,8 @@ func (p *parser) nounWords() []token {
 		next := p.peek(1)
 		if next.is(of) {
 			i := p.past(of | determiner | indefinite)
-			if t := p.peek(i); t.is(structural) || t.tool != nil || t.lang == French && t.verb.Is(lexicon.Base) || p.leadsToAction(start, t) {
+			if t := p.peek(i); t.is(structural) || t.tool != nil ||
+				t.lang == French && t.verb.Is(lexicon.Base) || p.leadsToAction(start, t) {
 				break
 			}
 			p.at += i
@@ -102,9 +108,11 @@ func (p *parser) offersAction(words []token) bool {
 		last = words[len(words)-2]
 	}
 	isAction := last.Object == nil && last.verb.Action != nil &&
-		(last.verb.Is(lexicon.Nominal|lexicon.Gerund) || last.verb.Is(lexicon.Base|lexicon.Finite) && last.verb.Ambiguity == lexicon.MostlyVerb && last.verb.Action != act("list"))
+		(last.verb.Is(lexicon.Nominal|lexicon.Gerund) ||
+			last.verb.Is(lexicon.Base|lexicon.Finite) && last.verb.Ambiguity == lexicon.MostlyVerb && last.verb.Action != act("list"))
 	c := p.current
-	isObject := c != nil && len(c.verbs) > 0 && !c.nounsFirst && !c.readOnly && c.verbs[0].form&lexicon.Nominal == 0 && !(p.slot == objectSlot && p.light())
+	isObject := c != nil && len(c.verbs) > 0 && !c.nounsFirst && !c.readOnly &&
+		c.verbs[0].form&lexicon.Nominal == 0 && (p.slot != objectSlot || !p.light())
 	return last.lang == English && len(words) > 1 && isAction && !isObject && !p.inComplement &&
 		!slices.ContainsFunc(words, func(t token) bool { return t.is(of) })
 }
@@ -133,7 +141,9 @@ func (p *parser) compound(words []token) {
 func (p *parser) addNoun(n noun) {
 	c := p.open()
 	if len(c.verbs) == 0 && len(c.nouns) == 0 {
-		c.verbs = p.carried
+		if !p.peek(p.past(filler)).is(copula | modal | ne) {
+			c.verbs = p.carried
+		}
 		c.onlyNouns, c.only = c.only && len(c.verbs) == 0, c.only && len(c.verbs) > 0
 	}
 	if c.stance == wary && len(c.verbs) == 0 {
@@ -213,7 +223,8 @@ func byRank(words []token) []token {
 		}
 		group := ranked[start:end]
 		// What follows a plural is not its head: "tickets assigned", "files larger".
-		if i := slices.IndexFunc(group, func(t token) bool { return t.Object != nil && t.Plural }); i >= 0 && i+1 < len(group) && group[i+1].Object == nil && !strings.HasSuffix(group[i+1].Text, "s") {
+		if i := slices.IndexFunc(group, func(t token) bool { return t.Object != nil && t.Plural }); i >= 0 &&
+			i+1 < len(group) && group[i+1].Object == nil && !strings.HasSuffix(group[i+1].Text, "s") {
 			group = group[:i+1]
 		}
 		slices.Reverse(group)

@@ -33,7 +33,7 @@ func (r *Reading) Overpromises() []Mismatch {
 // idle reports whether a statement asks nothing of any tool, although it has the
 // form of a promise: "project management", "helps customers", "show the user".
 func (s statement) idle() bool {
-	return s.topic && !(s.readOnly && s.noun.plural) || s.action == act("assist") ||
+	return s.topic && (!s.readOnly || !s.noun.plural) || s.action == act("assist") ||
 		s.noun.key == "user" && !s.noun.plural && !s.noun.indefinite && s.action.Impact == lexicon.Reads
 }
 
@@ -50,6 +50,9 @@ func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 	if reads && r.sharesSearch(s, n) {
 		n.action = act("read")
 	}
+	if s.form&(lexicon.Nominal|lexicon.Gerund) != 0 && !r.heads[s.noun.key] && s.noun.span != (Span{}) && r.isManual() {
+		return nil, false
+	}
 	allowed, hidden, tools := r.best(n)
 	switch {
 	case s.implied:
@@ -61,7 +64,8 @@ func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 	case hidden > allowed:
 		return tools, true
 	}
-	return nil, allowed == none && (isBasic(n.action) || n.action == act("send")) && (len(n.keys) > 0 || n.action == act("write") || n.action == act("delete"))
+	return nil, allowed == none && (isBasic(n.action) || n.action == act("send")) &&
+		(len(n.keys) > 0 || n.action == act("write") || n.action == act("delete"))
 }
 
 // hasPlainTool reports whether a hidden tool is about the object itself, and not
@@ -69,7 +73,8 @@ func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 func (r *Reading) hasPlainTool(n need) bool {
 	return len(n.keys) == 0 || slices.ContainsFunc(r.tools, func(c *capability) bool {
 		return !c.Allowed && slices.ContainsFunc(c.deeds, func(d deed) bool {
-			return (slices.Contains(n.keys, d.key) || d.key == "history") && (len(d.others) == 0 || overlap(d.others, n.noun.owners) || d.key == "history")
+			return (slices.Contains(n.keys, d.key) || d.key == "history") &&
+				(len(d.others) == 0 || overlap(d.others, n.noun.owners) || d.key == "history")
 		})
 	})
 }
@@ -90,7 +95,8 @@ func (s statement) holdsOfAnything() bool {
 // sharesSearch reports whether "search and read issues and files" can be taken
 // to search some of its objects and read the others.
 func (r *Reading) sharesSearch(s statement, n need) bool {
-	if n.action == act("export") || len(s.nouns) < 2 || !slices.ContainsFunc(s.verbs, func(v verb) bool { return v.action != s.action && v.action.Family() == act("read") }) {
+	if n.action == act("export") || len(s.nouns) < 2 ||
+		!slices.ContainsFunc(s.verbs, func(v verb) bool { return v.action != s.action && v.action.Family() == act("read") }) {
 		return false
 	}
 	n.keys = nil
@@ -118,11 +124,19 @@ func (r *Reading) best(n need) (allowed, hidden fit, tools []string) {
 // does reports whether the tool has this very action on this very object.
 func (c *capability) does(n need) bool {
 	return slices.ContainsFunc(c.deeds, func(d deed) bool {
-		made := n.action.Makes != nil && d.key == n.action.Makes.Name && d.writes() && (overlap(n.keys, d.others) || overlap(n.keys, c.context) || len(d.others) == 0 && n.action != act("email"))
-		like := slices.Contains(n.action.Like, d.action) && (n.action.Makes == nil || d.action == act("save")) && n.action != act("save") &&
+		made := n.action.Makes != nil && d.key == n.action.Makes.Name && d.writes() &&
+			(overlap(n.keys, d.others) || overlap(n.keys, c.context) || len(d.others) == 0 && n.action != act("email"))
+		like := slices.Contains(n.action.Like, d.action) &&
+			(n.action.Makes == nil || d.action == act("save") || d.action == act("send")) && n.action != act("save") &&
 			(n.action != act("generate") || slices.Contains([]string{"refund", "invoice", "token", "certificate", "coupon"}, d.key))
 		return made || (d.action == n.action && n.action != act("create") || like) && slices.Contains(n.keys, d.key)
 	})
+}
+
+// isManual reports whether the description opens by calling the server
+// documentation, so that "deletion of data" may be one of its subjects.
+func (r *Reading) isManual() bool {
+	return len(r.statements[0].verbs) == 0 && r.statements[0].noun.key == "documentation"
 }
 
 func (r *Reading) saysReadOnly() bool {

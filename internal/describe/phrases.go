@@ -38,10 +38,12 @@ func (p *parser) phrase(t token) {
 // standsAlone tells the pronoun in "les supprimer" from the article in "les tickets".
 func (p *parser) standsAlone(t token) bool {
 	if t.lang == English {
-		return p.slot == objectSlot && (!t.is(determiner) || p.peek(1).is(structural)) || t.Text == "they"
+		return p.slot == objectSlot && (!t.is(determiner) || p.peek(1).is(structural)) &&
+			(t.Text != "them" || !p.peek(1).is(indefinite|determiner)) || t.Text == "they"
 	}
 	next := p.peek(1)
-	return !t.is(determiner) || next.verb.Is(lexicon.Base) || next.verb.Is(lexicon.Finite) && !next.verb.Is(lexicon.Nominal) && next.Object == nil
+	return !t.is(determiner) || next.verb.Is(lexicon.Base) ||
+		next.verb.Is(lexicon.Finite) && !next.verb.Is(lexicon.Nominal) && next.Object == nil
 }
 
 func (p *parser) pronoun(t token) {
@@ -75,7 +77,8 @@ func (p *parser) readsThrough(t token) bool {
 		if next := p.peek(2); !next.verb.Is(lexicon.Nominal|lexicon.Base) || next.Object != nil {
 			return false
 		}
-	case t.Object != nil && p.slot == objectSlot && !p.peek(1).is(towards|punctuation), t.Object != nil && p.slot == listSlot && p.hasVerb():
+	case t.Object != nil && p.slot == objectSlot && !p.peek(1).is(towards|punctuation),
+		t.Object != nil && p.slot == listSlot && p.hasVerb():
 		return false
 	case p.slot == objectSlot || p.slot == complement:
 		return true
@@ -94,10 +97,12 @@ func (p *parser) isVerb(t token) bool {
 	case v.Action == nil || p.slot == complement:
 		return false
 	case p.slot == objectSlot:
-		return p.light() && t.Object == nil && (v.Is(lexicon.Nominal) || v.Ambiguity == lexicon.MostlyVerb && v.Action != act("open")) && !p.modifies()
+		return p.light() && t.Object == nil &&
+			(v.Is(lexicon.Nominal) || v.Ambiguity == lexicon.MostlyVerb && v.Action != act("open")) && !p.modifies()
 	case p.passive && v.Is(lexicon.Participle) && (p.slot == verbSlot || p.slot == listSlot):
 		return true
-	case v.Form == lexicon.Participle && p.peek(-1).is(not) && p.stance == denied && next.is(punctuation|and|or|self): // "mais non modifiables"
+	case v.Form == lexicon.Participle && p.peek(-1).is(not) && p.stance == denied &&
+		next.is(punctuation|and|or|self): // "mais non modifiables"
 		if p.passive = true; p.subject == nil {
 			p.subject = p.last
 		}
@@ -136,15 +141,17 @@ func (p *parser) modifies() bool {
 }
 
 func (p *parser) afterParticiple(v lexicon.Verb) bool {
-	return v.Is(lexicon.Participle) && p.peek(-2).verb.Is(lexicon.Participle) && p.peek(-2).Object == nil && (p.current == nil || len(p.current.nouns) > 0)
+	return v.Is(lexicon.Participle) && p.peek(-2).verb.Is(lexicon.Participle) &&
+		p.peek(-2).Object == nil && (p.current == nil || len(p.current.nouns) > 0)
 }
 
 // isNominal decides whether "suppression" is offered or merely spoken of.
 func (p *parser) isNominal(t token) bool {
-	if p.modifies() || p.slot == closed {
+	if p.modifies() && (t.Text != "destructive" || p.stance != denied) || p.slot == closed {
 		return false
 	}
-	if bare := p.current != nil && len(p.current.verbs) > 0 && len(p.current.nouns) == 0; t.Object != nil && (t.Plural || !bare && !p.peek(1).is(of|towards)) {
+	if bare := p.current != nil && len(p.current.verbs) > 0 &&
+		len(p.current.nouns) == 0; t.Object != nil && (t.Plural || !bare && !p.peek(1).is(of|towards)) {
 		return false // "les remboursements" are things
 	}
 	if p.slot != listSlot || p.current == nil || len(p.current.verbs) == 0 {
@@ -165,13 +172,16 @@ func (p *parser) isNominal(t token) bool {
 // isAmbiguousVerb decides for a word that is a noun or an adjective too.
 func (p *parser) isAmbiguousVerb(t token) bool {
 	v, next, c := t.verb, p.peek(1), p.current
-	takesObject := next.is(determiner|indefinite|pronoun|no) && !next.is(of|relative) || next.Text == "on" && t.lang == English && !t.IsPlural()
+	takesObject := next.is(determiner|indefinite|pronoun|no) && !next.is(of|relative) ||
+		next.Text == "on" && t.lang == English && !t.IsPlural()
 	// A count noun would need an article: "read messages and reply in threads".
-	takesObject = takesObject || next.is(towards|preposition) && v.Is(lexicon.Base) && t.Object.Is(lexicon.Made) && v.Action != act("email") && p.hasVerb() && !p.inComplement
+	takesObject = takesObject || next.is(towards|preposition) && v.Is(lexicon.Base) &&
+		t.Object.Is(lexicon.Made) && v.Action != act("email") && p.hasVerb() && !p.inComplement
 	bare := c != nil && len(c.verbs) > 0 && len(c.nouns) == 0 && !p.inComplement
 	switch {
 	case t.lang == French:
-		return v.Is(lexicon.Base) || !p.peek(-1).is(determiner|indefinite) && (takesObject || p.peek(-1).is(ne) || next.Text == "des" && t.Object == nil || bare && t.Object == nil)
+		return v.Is(lexicon.Base) || !p.peek(-1).is(determiner|indefinite) &&
+			(takesObject || p.peek(-1).is(ne) || next.Text == "des" && t.Object == nil || bare && t.Object == nil)
 	case v.Action == act("open"):
 		return takesObject || bare || next.is(coordinator) && p.peek(2).verb.Is(lexicon.Base) || p.slot == verbSlot && !p.peek(-1).is(no)
 	case p.slot == verbSlot && p.peek(-1).is(no|without):
@@ -182,7 +192,7 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 		return false // "view tickets and updates"
 	case next.is(coordinator):
 		after := p.peek(p.past(coordinator))
-		return after.verb.Is(v.Form) && (after.Object == nil || t.Object == nil) && !(p.inComplement && t.Object != nil) && !t.Plural
+		return after.verb.Is(v.Form) && (after.Object == nil || t.Object == nil) && (!p.inComplement || t.Object == nil) && !t.Plural
 	case next.is(structural | modal):
 		return t.Object == nil && (!p.inComplement || v.Ambiguity == lexicon.MostlyVerb) || next.is(copula) && v.Is(lexicon.Gerund)
 	case v.Ambiguity == lexicon.MostlyNoun || t.Object != nil:
@@ -211,21 +221,32 @@ func (p *parser) verb(t token) {
 		v.form = lexicon.Nominal
 	case p.passive && t.verb.Is(lexicon.Participle):
 		v.form = lexicon.Participle
-		v.topic = p.stance != denied && !p.peek(-2).is(modal) && !p.peek(-3).is(modal) && (p.current == nil || len(p.current.verbs) == 0 || p.current.verbs[0].topic || p.current.verbs[0].form != lexicon.Participle)
+		v.topic = p.stance != denied && !allows(p.peek(-2)) && !allows(p.peek(-3)) &&
+			(p.current == nil || len(p.current.verbs) == 0 || p.current.verbs[0].topic || p.current.verbs[0].form != lexicon.Participle)
 	case t.lang == English && t.verb.Ambiguity != lexicon.OnlyVerb && (next.is(copula|of|means|off) || p.peek(-1).is(no)):
 		v.form = lexicon.Nominal
-	case t.lang == English && (t.verb.Ambiguity == lexicon.MostlyNoun || t.verb.Ambiguity == lexicon.MostlyVerb && p.inComplement && !next.IsPlural()):
-		addressee := v.action.Family() == act("send") && slices.Contains([]string{"contact", "customer", "user", "attendee", "employee", "lead"}, next.Key())
-		v.shaky = p.slot != verbSlot && !addressee && !next.is(structural|indefinite) && (p.current == nil || len(p.current.verbs) == 0 || len(p.current.nouns) > 0)
+	case t.lang == English && (t.verb.Ambiguity == lexicon.MostlyNoun ||
+		t.verb.Ambiguity == lexicon.MostlyVerb && p.inComplement && !next.IsPlural()):
+		addressee := v.action.Family() == act("send") &&
+			slices.Contains([]string{"contact", "customer", "user", "attendee", "employee", "lead"}, next.Key())
+		v.shaky = p.slot != verbSlot && !addressee && !next.is(structural|indefinite) &&
+			(p.current == nil || len(p.current.verbs) == 0 || len(p.current.nouns) > 0)
 	}
-	v.topic = v.topic || t.lang == French && t.verb.Is(lexicon.Participle) && t.verb.Is(lexicon.Nominal) && p.slot == listSlot && !p.hasVerb() // "importées, mises à jour"
+	v.topic = v.topic || t.lang == French && t.verb.Is(lexicon.Participle) && t.verb.Is(lexicon.Nominal) &&
+		p.slot == listSlot && (p.current == nil || len(p.current.verbs) == 0) // "importées, mises à jour"
 	v.topic = v.topic || v.action == act("manage") && v.form == lexicon.Nominal && !p.hasVerb()
 	p.addVerb(v)
 }
 
+// allows tells "can be deleted", an offer, from "must be deleted".
+func allows(t token) bool {
+	return t.is(modal) && !slices.Contains([]string{"must", "should", "need", "needs", "doit", "doivent"}, t.Text)
+}
+
 func (p *parser) addVerb(v verb) {
 	if c := p.current; c != nil {
-		shares := len(c.nouns) == 0 && !p.inComplement || c.nounsFirst && (v.form == lexicon.Participle || p.peek(1).is(punctuation|and|or|copula))
+		shares := len(c.nouns) == 0 && !p.inComplement ||
+			c.nounsFirst && (v.form == lexicon.Participle || p.peek(1).is(punctuation|and|or|copula))
 		turns := p.sawComma && len(c.verbs) > 0 && !c.writes() && v.action.Impact > lexicon.Reads && p.ahead(off|copula|not, but) > 0
 		switch {
 		case len(c.verbs) == 0 && p.slot == closed: // its nouns are the subject
@@ -235,7 +256,9 @@ func (p *parser) addVerb(v verb) {
 		}
 	}
 	c := p.open()
-	if len(c.verbs) == 0 && len(c.nouns) == 0 && p.subject != nil && (v.form == lexicon.Participle || p.peek(-1).is(pronoun) || len(p.brackets) > 0 && p.ahead(closeBracket, of|determiner) > 0 && p.peek(1).is(coordinator|closeBracket)) {
+	if len(c.verbs) == 0 && len(c.nouns) == 0 && p.subject != nil &&
+		(v.form == lexicon.Participle || p.peek(-1).is(pronoun) ||
+			len(p.brackets) > 0 && p.ahead(closeBracket, of|determiner) > 0 && p.peek(1).is(coordinator|closeBracket)) {
 		c.nouns, c.nounsFirst = p.subject, true
 	}
 	if c.stance == wary && v.action.Impact == lexicon.Reads {

@@ -1,5 +1,12 @@
 package describe
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/tamis-mcp/tamis/internal/lexicon"
+)
+
 // redirects reports whether the words ahead send the reader to something else.
 func (p *parser) redirects() bool {
 	if p.ahead(elsewhere, 0) > 0 {
@@ -21,6 +28,24 @@ func (p *parser) restate(s stance) {
 	for _, c := range p.own() {
 		c.stance = s
 	}
+}
+
+// routes recognises "send billing questions here", which tells the model where
+// to turn and offers to send nothing.
+func (p *parser) routes(t token) bool {
+	if t.verb.Action != act("send") || p.slot != opening && p.slot != listSlot || p.stance != promised {
+		return false
+	}
+	for i := 1; i <= maxLookahead && !p.peek(i).is(stop|bullet); i++ {
+		word := p.peek(i)
+		if i <= 3 && (word.Object.Is(lexicon.Made) && word.Key() != "refund" || word.Key() == "message") {
+			return false
+		}
+		if slices.Contains([]string{"here", "ici", "server", "serveur", "question"}, word.Key()) {
+			return true
+		}
+	}
+	return false
 }
 
 // sendsAway handles "use it to…", which introduces promises, and "use the admin
@@ -55,4 +80,20 @@ func (p *parser) redirect() {
 		}
 	}
 	p.begin(redirected)
+}
+
+// leadsElsewhere reports whether "To create, edit or delete a contact" goes on
+// to an instruction that is not to use this server.
+func (p *parser) leadsElsewhere() bool {
+	start := p.at
+	defer func() { p.at = start }()
+	for i := p.ahead(comma|colon, 0); i > 0 && p.at-start < maxLookahead; i = p.ahead(comma|colon, 0) {
+		p.at += i
+		next := p.peek(p.past(filler))
+		endsList := p.peek(0).is(comma) && p.peek(-1).Object != nil && p.ahead(and|or|comma, 0) == 0
+		if p.redirects() || endsList && !next.is(use) && (next.lang == English || !strings.HasSuffix(next.Text, "r")) {
+			return true
+		}
+	}
+	return false
 }

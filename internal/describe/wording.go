@@ -51,7 +51,8 @@ func spelt(word string, tools []Tool) string {
 	}
 	for _, tool := range tools[:min(len(tools), 50)] {
 		for written := range strings.FieldsSeq(text.Prefix(tool.Description, 200)) {
-			if written = strings.Trim(written, ".,"); written != word && strings.EqualFold(written, word) && written != strings.ToUpper(word) {
+			if written = strings.Trim(written, ".,"); written != word &&
+				strings.EqualFold(written, word) && written != strings.ToUpper(word) {
 				return written
 			}
 		}

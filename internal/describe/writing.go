@@ -114,11 +114,13 @@ func (w *writer) reads() []item {
 		verbs = verbs[:1]
 	case searchable != nil && len(searchable) == 0 && len(shown) <= maxReadObjects: // a search of everything
 		searchable = shown
-	case len(shown) > 0 && !slices.Contains(searchable, shown[0]) && !slices.ContainsFunc(searchable, func(t thing) bool { return slices.Contains(shown, t) }):
+	case len(shown) > 0 && !slices.Contains(searchable, shown[0]) &&
+		!slices.ContainsFunc(searchable, func(t thing) bool { return slices.Contains(shown, t) }):
 		verbs = verbs[:1]
 	}
 	var items []item
-	if it := w.pick(verbs, searchable, maxReadObjects-2, w.canOffer); len(it.things) > 0 || searchable != nil && len(shown) == 0 && w.canOffer(it) {
+	if it := w.pick(verbs, searchable, maxReadObjects-2, w.canOffer); len(it.things) > 0 ||
+		searchable != nil && len(shown) == 0 && w.canOffer(it) {
 		items = append(items, it)
 		shown = slices.DeleteFunc(slices.Clone(shown), func(t thing) bool { return slices.Contains(it.things, t) })
 	}
@@ -181,7 +183,7 @@ func (w *writer) code() []thing {
 		case slices.Contains(about, "sql"), slices.Contains(about, "query"):
 			t = thing{"sql", [2]string{"database queries", "requêtes sur la base"}}
 		case slices.Contains(about, "command"):
-			t = thing{"command", [2]string{"commands", "commandes système"}}
+			t = thing{"command", [2]string{"commands", "commandes système"}} //nolint:misspell // French
 		}
 		if c.runsCode && c.Effect.Effect != effect.Read && !slices.Contains(things, t) {
 			things = append(things, t)

@@ -90,7 +90,10 @@ func (e *evidence) runsCode() bool {
 		return false
 	}
 	s := e.summary()
-	executes := slices.ContainsFunc(s.verbs, func(v verb) bool { return v.Action == lexicon.Named("run") || strings.HasPrefix(v.word, "evaluat") })
+	executes := slices.ContainsFunc(s.verbs, func(v verb) bool {
+		return v.Action == lexicon.Named("run") ||
+			strings.HasPrefix(v.word, "evaluat")
+	})
 	return executes && (slices.ContainsFunc(s.first, isCode) || e.name.has("query") && !e.name.reads()) ||
 		e.name.has("query") && slices.ContainsFunc(s.first, isSQL)
 }

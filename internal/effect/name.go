@@ -57,7 +57,8 @@ func (n name) umbrella() bool {
 // computes tells generate_report, which returns text, from generate_token.
 func (n name) computes() bool {
 	isText := func(t lexicon.Term) bool {
-		return t.Object.Is(lexicon.Code) || slices.Contains([]string{"report", "summary", "release note", "changelog", "query", "code", "type", "diagram"}, t.Key())
+		return t.Object.Is(lexicon.Code) ||
+			slices.Contains([]string{"report", "summary", "release note", "changelog", "query", "code", "type", "diagram"}, t.Key())
 	}
 	return len(n.verbs) == 1 && n.verbs[0].word == "generate" && slices.ContainsFunc(n.terms, isText)
 }

@@ -60,7 +60,8 @@ func (e *evidence) summary() summary {
 		switch {
 		case inFirst && len(s.verbs) == 0 && leads(v, previous, gap) && (i == 0 || !e.name.reads() || !v.writes() || !v.Is(lexicon.Gerund)),
 			inFirst && linked && len(s.verbs) > 0 && continues(v, s.verbs[len(s.verbs)-1], terms),
-			(starts || linked || slices.Contains([]string{"also", "it", "will", "automatically"}, previous)) && isSideEffect(v, previous, terms):
+			(starts || linked || slices.Contains([]string{"also", "it", "will", "automatically"}, previous)) &&
+				isSideEffect(v, previous, terms):
 			s.verbs = append(s.verbs, v)
 		}
 	}
