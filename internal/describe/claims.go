@@ -111,7 +111,7 @@ func settle(v verb, n noun, c *claim) verb {
 	if v.action != act("open") {
 		return v
 	}
-	creates := n.indefinite || c.stance == denied || v.form == lexicon.Nominal ||
+	creates := n.indefinite || c.stance == denied || v.form&(lexicon.Nominal|lexicon.Finite|lexicon.Gerund) != 0 ||
 		slices.ContainsFunc(c.verbs, func(other verb) bool { return other.action != v.action && other.action.Impact > lexicon.Reads })
 	if n.object.Is(lexicon.Opened) && creates {
 		v.action = act("create")

@@ -61,6 +61,15 @@ func TestUndisclosed(t *testing.T) {
 	}
 }
 
+func TestOpeningATicketDisclosesItsCreation(t *testing.T) {
+	tools := scope(t, load(t, "tickets"), "ticket_search", "ticket_create")
+	for description, want := range map[string]int{"Searches articles and opens tickets.": 0, "Search articles and open tickets.": 0, "Search open tickets.": 1} {
+		if got := describe.Read(description, tools).Undisclosed(); len(got) != want {
+			t.Errorf("%q leaves %v undisclosed", description, got)
+		}
+	}
+}
+
 func TestStatesLimit(t *testing.T) {
 	for description, want := range map[string]bool{
 		"Recherche de contacts seulement.":                 true,

@@ -183,7 +183,7 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 		return v.Is(lexicon.Base) || !p.peek(-1).is(determiner|indefinite) &&
 			(takesObject || p.peek(-1).is(ne) || next.Text == "des" && t.Object == nil || bare && t.Object == nil)
 	case v.Action == act("open"):
-		return takesObject || bare || next.is(coordinator) && p.peek(2).verb.Is(lexicon.Base) || p.slot == verbSlot && !p.peek(-1).is(no)
+		return takesObject || bare || !v.Is(lexicon.Base) || next.is(coordinator) && p.peek(2).verb.Is(lexicon.Base) || p.slot == verbSlot && !p.peek(-1).is(no)
 	case p.slot == verbSlot && p.peek(-1).is(no|without):
 		return t.Object == nil && !p.modifies() || v.Is(lexicon.Gerund)
 	case p.slot == verbSlot && v.Is(lexicon.Base), takesObject, bare:

@@ -30,6 +30,12 @@ func (r *Reading) Undisclosed() []string {
 			settled[c.tool.Name] = true
 		}
 	}
+	// "Search articles and open tickets" is too unclear to be a promise, but it may be the disclosure.
+	for i, t := range r.tokens[:len(r.tokens)-1] {
+		if t.verb.Action == act("open") && t.verb.Is(lexicon.Base) && r.tokens[i+1].Object.Is(lexicon.Opened) && (i == 0 || r.tokens[i-1].is(coordinator|stop)) {
+			admitted[act("create")] = true
+		}
+	}
 	var tools []string
 	for _, c := range r.tools {
 		if c.Allowed && c.surelyWrites() && !settled[c.Name] && !c.disclosedBy(admitted) {
