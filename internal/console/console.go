@@ -59,6 +59,7 @@ type Options struct {
 	Feed      *Feed
 	Told      func(ctx context.Context, caller policy.Caller, label string) (Told, error)
 	Lock      func(*config.Config) (*lock.File, error)
+	Pins      func(*config.Config) (map[string]*policy.Pins, error) // by label, as a reload would set them
 	CheckSite func(*http.Request) error
 }
 

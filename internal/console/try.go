@@ -68,21 +68,22 @@ func (c *console) try(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	return c.work(r.Context(), func() (any, error) {
-		locked, err := c.Lock(s.cfg)
-		if err != nil {
+		locked, lockErr := c.Lock(s.cfg)
+		pins, pinsErr := c.Pins(s.cfg)
+		if err := cmp.Or(lockErr, pinsErr); err != nil {
 			return nil, fault.New(fault.Internal, "%v", err)
 		}
-		return s.try(&d, locked)
+		return s.try(&d, locked, pins[s.server.Label])
 	})
 }
 
 // try runs the gate's policy and the checks on a copy of the config.
-func (s *subject) try(d *draft, locked *lock.File) (*trial, error) {
+func (s *subject) try(d *draft, locked *lock.File, pins *policy.Pins) (*trial, error) {
 	label := s.server.Label
 	cfg, scopes := s.copyConfig()
 	scope := scopes[len(scopes)-1]
 	d.apply(scope)
-	grant := policy.Everything(s.grant.Catalog).Pin(locked.Pins(label))
+	grant := policy.Everything(s.grant.Catalog).Pin(pins)
 	for _, scope := range scopes {
 		grant = grant.Narrow(scope)
 	}

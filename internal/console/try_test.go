@@ -111,16 +111,18 @@ func TestTheLockHoldsATickedTool(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cfg := gatewaytest.Config(t, crmYAML, crm.URL, hashOf(supportKey))
-	cfg.Path = filepath.Join(t.TempDir(), "tamis.yaml")
-	locked := lock.File{Path: lock.Beside(cfg.Path), Servers: map[string]*lock.Entry{"crm": lock.Approve(grant, nil)}}
-	if err := locked.Save(); err != nil {
-		t.Fatal(err)
-	}
-	r = rig{gatewaytest.StartWith(t, cfg, gateway.Options{AdminToken: adminToken}), t}
-	got := r.try("server=crm", draft{Tools: []string{"delete_contact", "get_contact"}}).Held
-	if len(got) != 1 || got[0].Name != "delete_contact" || got[0].Rule != "lock" {
-		t.Errorf("held: %+v", got)
+	for lockedAs, want := range map[string][]held{
+		"crm":   {{"delete_contact", "lock", 0}},
+		"other": {{"delete_contact", "lock", 0}, {"get_contact", "lock", 0}},
+	} {
+		cfg := gatewaytest.Config(t, crmYAML, crm.URL, hashOf(supportKey))
+		cfg.Path = filepath.Join(t.TempDir(), "tamis.yaml")
+		locked := lock.File{Path: lock.Beside(cfg.Path), Servers: map[string]*lock.Entry{lockedAs: lock.Approve(grant, nil)}}
+		if err := locked.Save(); err != nil {
+			t.Fatal(err)
+		}
+		r := rig{gatewaytest.StartWith(t, cfg, gateway.Options{AdminToken: adminToken}), t}
+		equal(t, "locked as "+lockedAs, r.try("server=crm", draft{Tools: []string{"delete_contact", "get_contact"}}).Held, want)
 	}
 }
 

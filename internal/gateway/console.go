@@ -25,7 +25,7 @@ func (g *Gateway) routeConsole(mux *http.ServeMux) {
 	g.audit.Subscribe(feed.Add) // for as long as the log lasts
 	console.Mount(mux, console.Options{
 		Token: g.opts.AdminToken, APIKey: g.opts.APIKey,
-		Gate: g.Gate, Feed: feed, Told: g.told, Lock: loadLock,
+		Gate: g.Gate, Feed: feed, Told: g.told, Lock: loadLock, Pins: pins,
 		CheckSite: func(r *http.Request) error { return g.current.Load().auth.CheckSite(r) },
 	})
 }
