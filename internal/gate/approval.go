@@ -15,6 +15,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 	"github.com/tamis-mcp/tamis/internal/store"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // AskError says that a call waits for a person. If they agree, the same caller
@@ -45,7 +46,7 @@ func (g *Gate) settle(ctx context.Context, t *target, c Call) error {
 		return g.storeError(err)
 	case c.CanAsk || c.Confirm != nil:
 		var err error
-		t.Approval, err = g.issue(ctx, t, c.RequestState)
+		t.Approval, err = g.issue(ctx, t, c)
 		return err
 	}
 	t.Decision.Outcome, t.Decision.Reason = policy.Deny, "it needs a person's approval, and this client cannot ask for one"
@@ -64,11 +65,14 @@ func (v *View) ask(ctx context.Context, c Call, question *AskError) (Result, err
 	return Result{}, cmp.Or[error](v.Decline(ctx, question.Approval, c), &RefusedError{Tool: c.Name, Reason: "the user refused it"})
 }
 
-func (g *Gate) issue(ctx context.Context, t *target, state jsontext.Value) (string, error) {
+// maxApprovalID leaves a door room for its own prefix within the 64 characters of an item's id.
+const maxApprovalID = 59
+
+func (g *Gate) issue(ctx context.Context, t *target, c Call) (string, error) {
 	approval := store.Approval{
-		ID:      strings.ToLower(rand.Text()),
+		ID:      text.Prefix(c.ApprovalPrefix+strings.ToLower(rand.Text()), maxApprovalID),
 		Owner:   t.Caller.Owner(),
-		Binding: binding(t, state),
+		Binding: binding(t, c.RequestState),
 		Expires: time.Now().Add(t.source.rules.Config.Limits.ApprovalTTL),
 	}
 	return approval.ID, g.storeError(g.Store.CreateApproval(ctx, approval))

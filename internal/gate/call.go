@@ -22,6 +22,8 @@ type Call struct {
 	// CanAsk says that the caller can put the call to a person. A call that needs
 	// approval then returns an [*AskError]; without CanAsk it is refused.
 	CanAsk bool
+	// ApprovalPrefix begins the id of an approval that is asked for. It has at most 40 letters and digits.
+	ApprovalPrefix string
 	// Approval is the id from an AskError, once the person has agreed.
 	Approval string
 	// Confirm, if set, asks the person at once, in place of that exchange.

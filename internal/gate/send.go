@@ -55,7 +55,7 @@ func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
 		c.InputResponses, c.RequestState = nil, members.Get("requestState")
 		if c.Peer != nil {
 			if t.Approval != "" {
-				result.Approval, err = g.issue(ctx, t, c.RequestState)
+				result.Approval, err = g.issue(ctx, t, c)
 			}
 			return result, err
 		}

@@ -114,7 +114,7 @@ func (r *run) gateCall(it convo.Item) gate.Call {
 	}
 	return gate.Call{
 		Name: name, Arguments: jsontext.Value(it.Call.Arguments),
-		CanAsk: r.req.CanAsk, Confirm: r.req.Confirm, Approval: it.Call.Approval,
+		CanAsk: r.req.CanAsk, Confirm: r.req.Confirm, Approval: it.Call.Approval, ApprovalPrefix: r.response.ID,
 	}
 }
 

@@ -44,6 +44,7 @@ func (r *run) appendForModel(items, history []convo.Item) ([]convo.Item, error) 
 	}
 
 	var owed []convo.Item
+	told := map[string]bool{} // a client may repeat an approval request beside its answer
 	for i, it := range history {
 		if isCall := it.Kind == convo.ServerCall || it.Kind == convo.FunctionCall; !isCall || i > 0 && it.Turn != history[i-1].Turn {
 			items, owed = append(items, owed...), nil
@@ -59,7 +60,8 @@ func (r *run) appendForModel(items, history []convo.Item) ([]convo.Item, error) 
 			items, owed, results[it.Call.ID] = append(items, it), append(owed, result), given[1:]
 		case convo.ServerCall:
 			outcome := it
-			if it.Call.Status == convo.Asked {
+			if it.Call.Status == convo.Asked && !told[it.Call.Approval] {
+				told[it.Call.Approval] = true
 				// An approved call is told where the model made it, not where it ran.
 				var ran bool
 				if outcome, ran = approved[it.Call.Approval]; !ran {

@@ -8,15 +8,21 @@ import (
 	"time"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
+
+const responseIDBytes = 20
 
 // newResponseID begins with the time, so that the store's index grows at its end.
 func newResponseID() string {
-	var id [20]byte
+	var id [responseIDBytes]byte
 	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())<<16)
 	rand.Read(id[6:])
 	return hex.EncodeToString(id[:])
 }
+
+// AskedIn returns the id of the response that asked for an approval.
+func AskedIn(approval string) string { return text.Prefix(approval, hex.EncodedLen(responseIDBytes)) }
 
 // newID is short enough to serve, with a prefix, as a call id on every provider.
 func newID() string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/loop"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
@@ -46,6 +47,9 @@ func itemID(responseID string, it *convo.Item) string {
 
 // responseOf returns the response that [itemID] put in id, or "".
 func responseOf(id string) string {
+	if approval, ok := strings.CutPrefix(id, approvalPrefix); ok {
+		return loop.AskedIn(approval)
+	}
 	if parts := strings.SplitN(id, "_", 4); len(parts) == 3 {
 		return parts[1]
 	}
