@@ -118,6 +118,12 @@ func (v *View) CheckApproval(ctx context.Context, id string) error {
 	return v.gate.storeError(err)
 }
 
+// Answered reports whether one of the caller's approvals has been granted or declined.
+func (v *View) Answered(ctx context.Context, id string) bool {
+	_, err := v.gate.Store.Approval(ctx, v.caller.Owner(), id)
+	return errors.Is(err, store.ErrUsed)
+}
+
 // Decline spends an approval that the person refused, so that it cannot be granted later.
 func (v *View) Decline(ctx context.Context, id string, c Call) error {
 	approval, err := v.gate.Store.Approval(ctx, v.caller.Owner(), id)

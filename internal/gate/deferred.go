@@ -80,6 +80,9 @@ func (v *View) Unwrap(name string, arguments jsontext.Value) (string, jsontext.V
 	if err != nil || members.Text("name") == "" || len(members.Without("name", "arguments")) > 0 {
 		return name, arguments
 	}
+	if members.Text("name") == name { // unwrapped twice, it would be shown as one call and run as another
+		return name, arguments
+	}
 	inner := members.Get("arguments")
 	if inner.Kind() == '"' { // as some providers spell an object whose keys they do not know
 		inner = jsontext.Value(rawjson.Unquote(inner))

@@ -69,6 +69,30 @@ func (r *run) newAnswers(ctx context.Context) ([]answered, error) {
 	return answers, nil
 }
 
+// noteLostOutcomes finds the calls that still wait in this history, but were
+// answered by a request that failed, or that began another branch. A model that
+// was told they had not been made would make them again.
+func (r *run) noteLostOutcomes(ctx context.Context) {
+	settled := map[string]bool{}
+	lookups := maxCallsPerTurn
+	for _, it := range slices.Backward(r.history) {
+		switch {
+		case it.Kind == convo.ApprovalAnswer:
+			settled[it.Answer.Approval] = true
+		case it.Kind != convo.ServerCall || settled[it.Call.Approval]:
+		case it.Call.Status != convo.Asked:
+			settled[it.Call.Approval] = true
+		case lookups > 0:
+			if lookups--; r.view.Answered(ctx, it.Call.Approval) {
+				r.history = append(r.history, convo.Item{Kind: convo.ServerCall, Call: &convo.Call{
+					Approval: it.Call.Approval, Status: convo.Failed,
+					Error: "the outcome is unknown: the user answered the request for approval elsewhere, so the call may have run",
+				}})
+			}
+		}
+	}
+}
+
 // actOnAnswers runs the approved calls and spends the refused ones.
 func (r *run) actOnAnswers(ctx context.Context) error {
 	var approved []convo.Item

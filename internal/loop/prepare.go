@@ -35,6 +35,7 @@ func (r *run) prepare(ctx context.Context) (err error) {
 		return err
 	}
 
+	r.noteLostOutcomes(ctx)
 	r.turn = req.Request
 	r.turn.Instructions = r.response.Instructions
 	if err := r.rewriteHistory(); err != nil {
