@@ -45,6 +45,17 @@ type offer struct {
 	findings []string
 }
 
+// reviewable returns the grant of which a caller may hear the findings. Held
+// against the hidden tools, a description of its own would test for their names.
+func (o *offer) reviewable() *policy.Grant {
+	if o.base != nil {
+		if requested := o.grant.Scopes[len(o.grant.Scopes)-1]; requested.Description != "" {
+			return o.base.grant.Visible().Narrow(requested)
+		}
+	}
+	return o.grant
+}
+
 type offerKey struct {
 	base  *offer
 	scope [sha256.Size]byte

@@ -230,7 +230,7 @@ func (v *View) Findings() []string {
 		if s.offer == nil || v.gate.Review == nil {
 			continue
 		}
-		s.offer.reviewed.Do(func() { s.offer.findings = v.gate.Review(s.Label, s.offer.grant) })
+		s.offer.reviewed.Do(func() { s.offer.findings = v.gate.Review(s.Label, s.offer.reviewable()) })
 		for _, check := range s.offer.findings {
 			findings = append(findings, check+"; server="+functionNames.clean(s.Label))
 		}

@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
@@ -20,6 +21,10 @@ func (r *run) prepare(ctx context.Context) (err error) {
 		return refusal
 	}
 	if r.backend, err = r.Router().For(req.Model); err != nil {
+		if unknown := fault.From(err); unknown.Kind == fault.NotFound && !req.Caller.Operator { // it names every profile's models
+			return &fault.Error{Kind: unknown.Kind, Field: unknown.Field, Message: fmt.Sprintf(
+				"model: no model %q; /v1/models lists those that you may use", text.Line(req.Model, 100))}
+		}
 		return err
 	}
 	if r.own, err = functionNames(req.Functions); err != nil {

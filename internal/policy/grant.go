@@ -73,6 +73,16 @@ func (g *Grant) derive(step func(*Tool) (*Tool, Decision)) *Grant {
 	return &child
 }
 
+// Visible returns the grant as if its server published nothing but the visible tools.
+func (g *Grant) Visible() *Grant {
+	visible := *g
+	visible.Catalog, visible.parent, visible.step = new(catalog.Catalog), nil, nil
+	for _, t := range g.Tools {
+		visible.Catalog.Tools = append(visible.Catalog.Tools, t.Tool)
+	}
+	return &visible
+}
+
 // Lookup returns the visible tool with exactly this name, or nil.
 func (g *Grant) Lookup(name string) *Tool {
 	i, ok := slices.BinarySearchFunc(g.Tools, name, func(t *Tool, name string) int { return strings.Compare(t.Name, name) })
