@@ -53,13 +53,17 @@ func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
 		}
 		members := result.Members
 		c.InputResponses, c.RequestState = nil, members.Get("requestState")
+		asks := len(members.Object("inputRequests")) > 0
+		if !asks && rawjson.Absent(c.RequestState) { // the next round would be the same call again
+			return Result{}, sendError(t.Server, fmt.Errorf("it asked for input without saying what; %w", upstream.ErrOutcomeUnknown))
+		}
 		if c.Peer != nil {
 			if t.Approval != "" {
 				result.Approval, err = g.issue(ctx, t, c)
 			}
 			return result, err
 		}
-		if len(members.Object("inputRequests")) > 0 {
+		if asks {
 			return Result{}, serverFailed(t.Server, "", errors.New("the tool needs input from a person, which only an MCP client can ask for"))
 		}
 	}
