@@ -206,11 +206,11 @@ func (s *Server) relay(ctx context.Context, method string, params rawjson.Object
 	if s.Err != nil {
 		return Result{}, s.Err
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.source.config.Timeout, s.source.rules.Config.Limits.CallTimeout))
+	ctx, cancel := s.source.withTimeout(ctx)
 	defer cancel()
 	answer, err := s.source.upstream.Do(ctx, upstream.Request{Method: method, Params: params, Peer: peer})
 	if err != nil && errorCode(err) == 0 {
-		return Result{}, serverFailed(s.Label, method+" failed: ", err)
+		return Result{}, serverFailed(s.Label, method+" failed: ", explainTimeout(ctx, err))
 	}
 	return readResult(answer), err
 }

@@ -1,10 +1,10 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -33,11 +33,7 @@ func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
 	if t.source.calls.Add(1) > int64(limits.MaxServerCalls) {
 		return Result{}, serverFailed(t.Server, "the call was not made: ", fmt.Errorf("it is busy with %d calls (limits.max_server_calls)", limits.MaxServerCalls))
 	}
-	timeout := limits.CallTimeout
-	if t.source.config != nil {
-		timeout = cmp.Or(t.source.config.Timeout, timeout)
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := t.source.withTimeout(ctx)
 	defer cancel()
 
 	for range maxRounds {
@@ -45,7 +41,7 @@ func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
 			Method: "tools/call", Params: callParams(t, c), Schema: t.tool.Published.InputSchema, Peer: c.Peer,
 		})
 		if err != nil {
-			return Result{}, sendError(t.Server, err)
+			return Result{}, sendError(t.Server, explainTimeout(ctx, err))
 		}
 		result := readResult(answer)
 		if !result.InputRequired {
@@ -82,6 +78,31 @@ func callParams(t *target, c Call) rawjson.Object {
 		params = params.With("_meta", rawjson.Object{{Name: "traceparent", Value: rawjson.Quote(t.traceParent)}}.Encode())
 	}
 	return params
+}
+
+// overdue is the cause of a request that its server did not answer in time.
+type overdue struct {
+	setting string
+	limit   time.Duration
+}
+
+func (o overdue) Error() string { return fmt.Sprintf("no answer within %s (%s)", o.limit, o.setting) }
+
+// withTimeout bounds one request to the server.
+func (s *source) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	cause := overdue{"limits.call_timeout", s.rules.Config.Limits.CallTimeout}
+	if s.config != nil && s.config.Timeout != 0 {
+		cause = overdue{"the server's timeout", s.config.Timeout}
+	}
+	return context.WithTimeoutCause(ctx, cause.limit, cause)
+}
+
+// explainTimeout names the setting, if that of [source.withTimeout] is what ended a request.
+func explainTimeout(ctx context.Context, err error) error {
+	if cause, ok := errors.AsType[overdue](context.Cause(ctx)); ok && errorCode(err) == 0 {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	return err
 }
 
 func sendError(label string, err error) error {

@@ -17,6 +17,9 @@ import (
 // minOutputTokens is the smallest budget that every provider accepts for a turn.
 const minOutputTokens = 16
 
+// errModelTimeout tells the gateway's deadline for a turn from the caller's own.
+var errModelTimeout = errors.New("limits.model_timeout has passed")
+
 // run is one request on its way through the loop.
 type run struct {
 	*Loop
@@ -120,7 +123,7 @@ func (r *run) askModel(ctx context.Context, turn *convo.Request, n int) (calls [
 	if err := ctx.Err(); err != nil {
 		return nil, "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.limits.ModelTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, r.limits.ModelTimeout, errModelTimeout)
 	defer cancel()
 
 	var usage convo.Usage
@@ -129,7 +132,7 @@ func (r *run) askModel(ctx context.Context, turn *convo.Request, n int) (calls [
 
 	var open *convo.Item // announced, and not yet done
 	for event, err := range r.backend.Turn(ctx, turn) {
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil {
+		if err != nil && errors.Is(context.Cause(ctx), errModelTimeout) {
 			return nil, "", fault.New(fault.ModelFailed, "the model did not finish its turn in time; limits.model_timeout is %s", r.limits.ModelTimeout)
 		}
 		if err != nil {
