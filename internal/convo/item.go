@@ -5,7 +5,11 @@
 // added, but not renamed or given another meaning.
 package convo
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // Kind says which fields of an [Item] are in use.
 type Kind string
@@ -61,13 +65,16 @@ type Item struct {
 
 // Text returns the item's text parts, joined.
 func (it Item) Text() string {
-	var s string
+	if len(it.Parts) == 1 && it.Parts[0].Kind == Text {
+		return it.Parts[0].Text
+	}
+	var joined strings.Builder
 	for _, p := range it.Parts {
 		if p.Kind == Text {
-			s += p.Text
+			joined.WriteString(p.Text)
 		}
 	}
-	return s
+	return joined.String()
 }
 
 // Say returns a message of plain text.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -72,10 +73,17 @@ func contentPart(block rawjson.Object) Part {
 
 func mediaPart(mediaType string, encoded jsontext.Value) Part {
 	data := rawjson.Unquote(encoded)
-	if slices.Contains(imageTypes, mediaType) && data != "" && len(data) <= maxImageBytes {
-		return Part{Kind: Image, URL: "data:" + mediaType + ";base64," + data}
+	if actual := sniff(data); slices.Contains(imageTypes, actual) && len(data) <= maxImageBytes {
+		return Part{Kind: Image, URL: "data:" + actual + ";base64," + data}
 	}
 	return binaryNote(mediaType, len(data))
+}
+
+// sniff returns the media type of base64 data. Servers often label every image
+// image/png, and providers refuse one whose bytes are something else.
+func sniff(data string) string {
+	start, _ := base64.StdEncoding.DecodeString(data[:min(len(data), 32)]) // what does not decode is no image
+	return http.DetectContentType(start)
 }
 
 func binaryNote(mediaType string, encodedLen int) Part {
