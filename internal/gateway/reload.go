@@ -10,7 +10,8 @@ import (
 // Reload puts cfg in force, for open sessions and running loops too. If it
 // returns an error, the old configuration is still serving, whole.
 func (g *Gateway) Reload(cfg *config.Config) error {
-	if err := cfg.CheckVariables(); err != nil {
+	// A command that could start without some variables must be able to revoke a tool without them.
+	if err := cfg.CheckVariables(); err != nil && g.Gate.Config().CheckVariables() == nil {
 		return err
 	}
 	if key := needsRestart(g.Gate.Config(), cfg); key != "" {
