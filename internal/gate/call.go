@@ -74,7 +74,8 @@ type target struct {
 // Call is the only function that sends tools/call to a server. Its errors are
 // [*RefusedError] and [*AskError] if the gate held the call, [*mcpwire.Error] if
 // the server answered with one, and otherwise [*fault.Error].
-func (v *View) Call(ctx context.Context, c Call) (Result, error) {
+func (v *View) Call(ctx context.Context, c Call) (_ Result, err error) {
+	defer v.gate.contain(&err)
 	v.loadFor(ctx, c.Name)
 	if name, arguments := v.Unwrap(c.Name, c.Arguments); name != c.Name {
 		c.Name, c.Arguments = name, arguments

@@ -157,6 +157,7 @@ func (s *Server) listWithinPatience(ctx context.Context) {
 
 // list sets the server's offer, or its Err.
 func (s *Server) list(ctx context.Context) {
+	defer s.source.rules.gate.contain(&s.Err)
 	logger := s.source.rules.gate.Logger
 	offer, err := s.source.offer(ctx, s.wanted.Scope)
 	if errors.Is(err, netguard.ErrPrivate) {

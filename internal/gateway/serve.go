@@ -5,9 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,7 +50,7 @@ func (g *Gateway) Serve(ctx context.Context, l net.Listener, secure *tls.Config)
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       bodyTimeout,
 		IdleTimeout:       idleTimeout,
-		ErrorLog:          slog.NewLogLogger(g.opts.Logger.Handler(), slog.LevelDebug),
+		ErrorLog:          log.New(serverLog{g.opts.Logger}, "", 0),
 	}
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetHTTP2(true)
@@ -77,6 +79,18 @@ func (g *Gateway) Serve(ctx context.Context, l net.Listener, secure *tls.Config)
 	}
 	<-stopped
 	return err
+}
+
+// serverLog takes net/http's messages. All but its panics are about clients that misbehave.
+type serverLog struct{ *slog.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	if message := strings.TrimSpace(string(line)); strings.Contains(message, ": panic serving ") {
+		l.Error(message)
+	} else {
+		l.Debug(message)
+	}
+	return len(line), nil
 }
 
 // Survey lists the configured servers once, so that the log says at start what is
