@@ -78,13 +78,11 @@ func (o *Offer) Wishes(purpose string) []Wish {
 		for _, c := range o.tools {
 			if f := c.provides(n); f == exact {
 				w.Exact = append(w.Exact, c.Name)
-			} else if f == loose {
+			} else if f == loose && !n.action.Doubtful {
 				w.Near = append(w.Near, c.Name)
 			}
 		}
-		// To "build a list of contacts" is the model's own work, and creates no contact.
-		ownWork := s.action.Doubtful && s.action.Impact > lexicon.Reads && (s.noun.key == "" || s.noun.facet != "" || s.action == act("generate") && !s.noun.object.Is(lexicon.Made))
-		w.Passing = s.stance != promised || s.shaky || s.topic || ownWork || r.isSubjectMatter(s)
+		w.Passing = s.stance != promised || s.shaky || s.topic || r.isOwnWork(s) || r.isSubjectMatter(s)
 		wishes = append(wishes, w)
 	}
 	return wishes
@@ -104,6 +102,23 @@ func asPromise(purpose string) string {
 	return purpose
 }
 
+// isOwnWork reports whether the model makes the thing itself: to "write a summary
+// of the tickets" or "build a list of contacts" changes nothing on a server.
+func (r *Reading) isOwnWork(s statement) bool {
+	written := slices.ContainsFunc(r.tokens, func(t token) bool {
+		return t.Start >= s.verb.span.End && t.End <= s.noun.span.End &&
+			(isAmong(t.Term, "list liste overview apercu") || slices.Contains([]string{"summary", "report", "chart"}, t.Key()))
+	})
+	makes := s.action == act("create") || s.action == act("write") || s.action == act("generate") || s.action == act("draft")
+	switch {
+	case makes && (s.noun.facet != "" || written):
+		return true
+	case s.action == act("generate"):
+		return !s.noun.object.Is(lexicon.Made)
+	}
+	return s.action.Doubtful && s.action.Impact > lexicon.Reads && s.noun.key == ""
+}
+
 // isSubjectMatter reports whether an action is what the model is to look into, as
 // in "report on contact deletion", and not what it is to do.
 func (r *Reading) isSubjectMatter(s statement) bool {
@@ -116,7 +131,9 @@ func (r *Reading) isSubjectMatter(s statement) bool {
 	})
 }
 
-func isAmong(t lexicon.Term, words string) bool { return slices.Contains(strings.Fields(words), t.Text) }
+func isAmong(t lexicon.Term, words string) bool {
+	return slices.Contains(strings.Fields(words), t.Text)
+}
 
 // upkeep is an idiom whose object stands in its middle.
 var upkeep = sync.OnceValue(func() *regexp.Regexp {

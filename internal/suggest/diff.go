@@ -123,9 +123,10 @@ func (p *Patch) write(run []line, cutShort bool) {
 	oldSize, newSize := len(run), len(run)
 	for _, l := range run {
 		body.WriteString(l.text)
-		if l.text[0] == '+' {
+		switch l.text[0] {
+		case '+':
 			oldSize--
-		} else if l.text[0] == '-' {
+		case '-':
 			newSize--
 		}
 	}
