@@ -33,6 +33,7 @@ through Tamis, and nothing is lost.`,
 	a.configFlags(cmd)
 	a.profileFlag(cmd)
 	labels := serverFlag(cmd)
+	unpinned := cmd.Flags().Bool("ignore-lock", false, "export although the target cannot keep to tamis.lock")
 	var targets []string
 	for _, t := range export.Targets() {
 		targets = append(targets, t.Name)
@@ -48,6 +49,11 @@ through Tamis, and nothing is lost.`,
 		servers, err := a.exported(cfg, *labels)
 		if err != nil {
 			return err
+		}
+		if *unpinned {
+			for i := range servers {
+				servers[i].Pins = nil
+			}
 		}
 		var snippet *export.Snippet
 		if i := slices.Index(targets, to.value); i >= 0 {

@@ -120,7 +120,7 @@ func (t Target) notes(s Server) []string {
 	note(s.OAuth != nil, "%s does not sign in; get an access token yourself, and renew it", t.vendor)
 	if url, err := s.URL.Resolve(); err == nil && s.URL.IsSet() {
 		problem := t.urlProblem(url)
-		note(problem != "", "with its variables as they are here, %s", problem)
+		note(problem != "", "%s", problem)
 	}
 	if p := s.Profile; p != nil {
 		note(p.RateLimit != config.Rate{} || !p.Models.IsAll(),

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tamis-mcp/tamis/internal/conceal"
 	"github.com/tamis-mcp/tamis/internal/netguard"
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
@@ -29,15 +28,11 @@ func (t Target) connectionRefusals(s Server) []error {
 	if s.Command.IsSet() {
 		r.add(s.Scope.At, "it is started by a command, and %s reaches only URLs", t.vendor)
 	}
-	// A variable may have another value where the snippet is used.
-	if url, _ := s.URL.Resolve(); s.URL.IsSet() && len(conceal.References(s.URL)) == 0 && t.urlProblem(url) != "" {
-		r.add(s.Scope.At, "%s", t.urlProblem(url))
-	}
 	if _, headers := credentials(s.Server); !t.headers && len(headers) > 0 {
 		r.add(s.Scope.At, "%s sends a bearer token and no other headers, so it would lose %s", t.vendor, strings.Join(names(headers), ", "))
 	}
 	if s.Pins != nil {
-		r.add(s.Pins.At, "the lock pins its definitions, and %s would show whatever the server publishes", t.vendor)
+		r.add(s.Pins.At, "the lock pins its definitions, and %s would show whatever the server publishes; --ignore-lock accepts that", t.vendor)
 	}
 	return r.list
 }
