@@ -3,6 +3,7 @@ package acceptance
 import (
 	"context"
 	"errors"
+	"net/http"
 	"testing"
 	"time"
 
@@ -91,4 +92,20 @@ func TestAPanicInOneCallFailsOnlyThatCall(t *testing.T) {
 	equal(t, []string{out.calls()[0].Status, out.calls()[1].Status}, "completed", "failed")
 	lacks(t, out.Body, "out of range")
 	contains(t, r.Log(), "level=ERROR", "out of range", "trouble_test.go")
+}
+
+func TestACallWaitsForItsServerAmongOthersWhenItIsSlowToComeBack(t *testing.T) {
+	other := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("get")})
+	slow := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("get"), Intercept: func(_ http.ResponseWriter, r mcptest.Request) bool {
+		if r.Method == "tools/list" {
+			time.Sleep(700 * time.Millisecond) // longer than a listing waits for a server that was down
+		}
+		return false
+	}})
+	g := gatewaytest.Start(t, "servers: {other: {server_url: %q}, slow: {server_url: %q}}", other.URL, slow.URL)
+	slow.Stop()
+	lacks(t, g.Post("/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Body, "slow__get")
+	slow.Start()
+
+	contains(t, g.Post("/mcp", `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"slow__get"}}`).Body, "get ok")
 }

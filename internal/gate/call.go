@@ -123,7 +123,7 @@ func (v *View) Call(ctx context.Context, c Call) (_ Result, err error) {
 // server's: that call need not wait for the others.
 func (v *View) loadFor(ctx context.Context, name string) {
 	if t := v.Lookup(name); v.mount != nil && (t == nil || v.table.deferral != nil && t == v.table.deferral.search) {
-		_ = v.Load(ctx) // each server keeps its own error
+		_ = v.load(ctx, name) // each server keeps its own error
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -85,7 +86,10 @@ func (g *Gate) Mount(caller policy.Caller, label string) (*View, error) {
 // Load brings a mounted view up to date, which costs no request while the
 // catalogues are fresh. It fails only if no server can be listed; the view then
 // still has their descriptions.
-func (v *View) Load(ctx context.Context) error {
+func (v *View) Load(ctx context.Context) error { return v.load(ctx, "") }
+
+// load waits without haste for the server of the tool that is being called, if one is.
+func (v *View) load(ctx context.Context, called string) error {
 	rules := v.gate.rules.Load()
 	profile, err := rules.profile(v.caller)
 	if err != nil {
@@ -106,7 +110,7 @@ func (v *View) Load(ctx context.Context) error {
 		switch {
 		case s.Err != nil:
 			s.Err = v.gate.logged(s.Err)
-		case len(servers) == 1:
+		case len(servers) == 1 || strings.HasPrefix(called, naming.spell(s.Label, "", 0)):
 			s.list(ctx)
 		default:
 			s.listWithinPatience(ctx)
