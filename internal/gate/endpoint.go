@@ -13,8 +13,11 @@ import (
 
 // endpoint resolves how to reach a configured server. It is empty for one that
 // is to be listed from its saved catalogue, which therefore needs no variable.
-func (g *Gate) endpoint(server *config.Server) (upstream.Endpoint, error) {
+func (g *Gate) endpoint(profile *config.Profile, server *config.Server) (upstream.Endpoint, error) {
 	e := upstream.Endpoint{Label: server.Label, Transport: server.Transport}
+	if profile != nil {
+		e.Partition = "profile " + profile.Name
+	}
 	var vars resolver
 	switch {
 	case server.Catalog != "" && g.PreferSaved:

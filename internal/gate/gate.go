@@ -79,7 +79,11 @@ func New(p Policy, opts Options) *Gate {
 }
 
 // Reload replaces the policy. It binds the next call of every view, old or new.
-func (g *Gate) Reload(p Policy) { close(g.rules.Swap(newRules(g, p)).replaced) }
+func (g *Gate) Reload(p Policy) {
+	next := newRules(g, p)
+	close(g.rules.Swap(next).replaced)
+	g.pool.KeepCommands(next.commands())
+}
 
 // Reloaded returns a channel that is closed when the current policy is replaced.
 func (g *Gate) Reloaded() <-chan struct{} { return g.rules.Load().replaced }

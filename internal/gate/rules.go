@@ -194,12 +194,9 @@ func (r *rules) seated(profile *config.Profile, server *config.Server) (*source,
 	if src, ok := r.configured.Load(key); ok {
 		return src.(*source), nil
 	}
-	endpoint, err := r.gate.endpoint(server)
+	endpoint, err := r.gate.endpoint(profile, server)
 	if err != nil {
 		return nil, misconfigured(server.Label, err)
-	}
-	if profile != nil {
-		endpoint.Partition = "profile " + profile.Name
 	}
 	src, err := r.newSource(profile, server, endpoint)
 	if err != nil {
@@ -207,6 +204,22 @@ func (r *rules) seated(profile *config.Profile, server *config.Server) (*source,
 	}
 	kept, _ := r.configured.LoadOrStore(key, src)
 	return kept.(*source), nil
+}
+
+// commands returns the keys of the child processes that the config can start.
+func (r *rules) commands() map[upstream.Key]bool {
+	keys := map[upstream.Key]bool{}
+	for _, profile := range append([]*config.Profile{nil}, r.Config.Profiles...) {
+		for _, server := range r.Config.Servers {
+			if !server.Command.IsSet() || !reaches(profile, server) {
+				continue
+			}
+			if endpoint, err := r.gate.endpoint(profile, server); err == nil {
+				keys[endpoint.Key()] = true
+			}
+		}
+	}
+	return keys
 }
 
 // foreignSource returns a server that only the request knows.

@@ -32,9 +32,10 @@ type Server struct {
 
 	used atomic.Int64 // when it was last wanted, in Unix nanoseconds
 
-	mu      sync.Mutex
-	session *session // the latest, which may have ended
-	busy    int      // requests in flight, and watchers
+	mu        sync.Mutex
+	session   *session // the latest, which may have ended
+	busy      int      // requests in flight, and watchers
+	dismissed bool     // see [Pool.KeepCommands]
 
 	watch         watch
 	subscriptions subscriptions
@@ -145,6 +146,7 @@ func (s *Server) addBusy(n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.busy += n
+	s.endIfDismissed()
 	s.used.Store(time.Now().UnixNano())
 }
 
