@@ -43,7 +43,7 @@ func TestDeferredToolsAreFoundThenCalledThroughTheGate(t *testing.T) {
 		results := turns[2].Texts("result")
 		contains(t, results[0], `"name":"pay__get_invoice"`, `"id":{"type":"integer"}`)
 		lacks(t, results[0], "void", "customers")
-		contains(t, strings.Join(results[1:], "|"), "get_invoice ok|Error: the call was not made: invalid arguments", "write it as", `unknown tool "pay__void_invoice"`)
+		contains(t, strings.Join(results[1:], "|"), "get_invoice ok|Error: the call was not made: invalid arguments", "write it as", `unknown tool "pay__void_invoice"; find tools with search_tools`)
 		equal(t, server.Called(), "get_invoice")
 		equal(t, []string{calls[1].ServerLabel, calls[1].Name, calls[1].Arguments}, "pay", "get_invoice", `{"id":7310582946120937473}`)
 	}

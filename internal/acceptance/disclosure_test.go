@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/tamis-mcp/tamis/internal/auth"
@@ -36,4 +37,16 @@ func TestAProfileIsNotToldOfOthersModels(t *testing.T) {
 	}
 	contains(t, out.Body, "mock-2")
 	lacks(t, out.Body, "internal-large")
+}
+
+func TestAToolCalledWithoutItsPrefixIsSpelledOutOnlyIfVisible(t *testing.T) {
+	server := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("get", "drop")})
+	g := gatewaytest.Start(t, "servers: {s: {server_url: %q, allowed_tools: [get]}}", server.URL)
+	call := func(name string) string {
+		return g.Post("/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+name+`"}}`).Body
+	}
+
+	contains(t, call("get"), "unknown tool", "s__get")
+	equal(t, []string{call("drop")}, strings.Replace(call("nope"), "nope", "drop", 1))
+	equal(t, server.Called())
 }

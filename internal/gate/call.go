@@ -53,11 +53,13 @@ type RefusedError struct {
 	// Unknown is set alike for a tool that is hidden and one that does not exist.
 	Unknown bool
 	Reason  string
+
+	hint string // for an unknown tool
 }
 
 func (e *RefusedError) Error() string {
 	if e.Unknown {
-		return fmt.Sprintf("unknown tool %q", text.Prefix(e.Tool, 200))
+		return fmt.Sprintf("unknown tool %q%s", text.Prefix(e.Tool, 200), e.hint)
 	}
 	return "the call was not made: " + e.Reason
 }
@@ -113,7 +115,7 @@ func (v *View) Call(ctx context.Context, c Call) (_ Result, err error) {
 		span.End("")
 		v.gate.Logger.Info("call refused", "server_label", t.Server, "tool", text.Prefix(t.Tool, 200), "rule", t.Decision.Rule)
 		if t.tool == nil {
-			return Result{}, &RefusedError{Tool: c.Name, Unknown: true}
+			return Result{}, &RefusedError{Tool: c.Name, Unknown: true, hint: v.table.hint(c.Name)}
 		}
 		return Result{}, &RefusedError{Tool: c.Name, Reason: t.Decision.Reason}
 	}

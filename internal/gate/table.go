@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -145,6 +147,33 @@ func (t *table) guess(name string) (*Server, string) {
 		return t.servers[0], name
 	}
 	return nil, name
+}
+
+func (t *table) spell(label, tool string) string {
+	if i := slices.IndexFunc(t.servers, func(s *Server) bool { return s.Label == label }); i >= 0 {
+		tools := t.servers[i].Tools
+		if j, ok := slices.BinarySearchFunc(tools, tool, func(t *Tool, name string) int { return cmp.Compare(t.tool.Name, name) }); ok {
+			return tools[j].Name
+		}
+	}
+	if own := t.byName[tool]; own != nil && own.Server.source == nil && label == OwnLabel {
+		return own.Name
+	}
+	return t.naming.spell(cmp.Or(label, "mcp"), tool, 0)
+}
+
+// hint helps a model past a name that is not in the table, going by visible tools
+// alone. Descriptions name tools as their server does, so models drop the prefix.
+func (t *table) hint(name string) string {
+	for _, s := range t.servers {
+		if s.offer != nil && t.naming != ownNames && s.offer.grant.Lookup(name) != nil {
+			return fmt.Sprintf("; did you mean %q?", t.spell(s.Label, name))
+		}
+	}
+	if t.deferral != nil {
+		return "; find tools with " + t.deferral.search.Name
+	}
+	return ""
 }
 
 // hidden finds the published tool that a name was aimed at, for the audit log only.

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -215,18 +214,7 @@ func (v *View) Identify(name string) (label, tool string) {
 
 // Spell is the inverse of [View.Identify]. It also names tools that are no longer
 // in the view, since a replayed history may hold them.
-func (v *View) Spell(label, tool string) string {
-	if i := slices.IndexFunc(v.table.servers, func(s *Server) bool { return s.Label == label }); i >= 0 {
-		tools := v.table.servers[i].Tools
-		if j, ok := slices.BinarySearchFunc(tools, tool, func(t *Tool, name string) int { return cmp.Compare(t.tool.Name, name) }); ok {
-			return tools[j].Name
-		}
-	}
-	if own := v.Lookup(tool); own != nil && own.Server.source == nil && label == OwnLabel {
-		return own.Name
-	}
-	return v.table.naming.spell(cmp.Or(label, "mcp"), tool, 0)
-}
+func (v *View) Spell(label, tool string) string { return v.table.spell(label, tool) }
 
 // Findings returns the checks that the view's scopes fail, as "check; server=label".
 func (v *View) Findings() []string {
