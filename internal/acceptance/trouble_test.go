@@ -109,3 +109,15 @@ func TestACallWaitsForItsServerAmongOthersWhenItIsSlowToComeBack(t *testing.T) {
 
 	contains(t, g.Post("/mcp", `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"slow__get"}}`).Body, "get ok")
 }
+
+func TestAModelsRefusalIsItsAnswer(t *testing.T) {
+	r := start(t, modeltest.New(t, modeltest.Turn{Raw: `{"choices":[{"message":{"refusal":"I cannot help."},"finish_reason":"stop"}]}`}), "")
+	req := &loop.Request{Caller: policy.Operator()}
+	req.Model, req.Items = "mock", []convo.Item{convo.Say(convo.User, "Go.")}
+
+	response, err := r.Loop.Respond(t.Context(), req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, []string{response.Answer()}, "I cannot help.")
+}

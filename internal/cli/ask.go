@@ -125,7 +125,7 @@ func (a *app) watch(events iter.Seq[convo.Event], showText bool) (response *conv
 		case e.Kind == convo.TextDelta && showText:
 			a.printf("%s", text.Printable(e.Delta))
 		case e.Kind == convo.ItemDone && e.Item.Kind == convo.Message && showText:
-			a.printf("\n")
+			a.printf("%s\n", text.Printable(e.Item.Refusal()))
 		case e.Item.Kind != convo.ServerCall:
 		case e.Kind == convo.ItemAdded:
 			a.notef("→ %s\n", callLine(e.Item.Call))

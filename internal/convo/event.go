@@ -104,11 +104,11 @@ func (r *Response) CalledServers() bool {
 	return r != nil && slices.ContainsFunc(r.Output, func(it Item) bool { return it.Kind == ServerCall && it.Call.Status != Asked })
 }
 
-// Answer returns the text of the last message.
+// Answer returns the last message: its text, and then any refusal.
 func (r *Response) Answer() string {
 	for _, it := range slices.Backward(r.Output) {
 		if it.Kind == Message {
-			return it.Text()
+			return it.Text() + it.Refusal()
 		}
 	}
 	return ""

@@ -64,13 +64,18 @@ type Item struct {
 }
 
 // Text returns the item's text parts, joined.
-func (it Item) Text() string {
-	if len(it.Parts) == 1 && it.Parts[0].Kind == Text {
+func (it Item) Text() string { return it.join(Text) }
+
+// Refusal returns the words in which a model declined to answer, if it did.
+func (it Item) Refusal() string { return it.join(Refusal) }
+
+func (it Item) join(kind PartKind) string {
+	if len(it.Parts) == 1 && it.Parts[0].Kind == kind {
 		return it.Parts[0].Text
 	}
 	var joined strings.Builder
 	for _, p := range it.Parts {
-		if p.Kind == Text {
+		if p.Kind == kind {
 			joined.WriteString(p.Text)
 		}
 	}

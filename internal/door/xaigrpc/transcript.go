@@ -90,11 +90,7 @@ func (t *transcript) finish(it *convo.Item) {
 	case convo.Message, convo.Reasoning:
 		words := it.Text()
 		t.write(it, words[min(t.sent, len(words)):])
-		for _, part := range it.Parts {
-			if part.Kind == convo.Refusal {
-				t.write(it, part.Text)
-			}
-		}
+		t.write(it, it.Refusal())
 	case convo.Opaque:
 		if call, _ := hostedCall(it); call != nil {
 			t.say(&xaipb.Said{ToolCalls: []*xaipb.ToolCall{call}})
