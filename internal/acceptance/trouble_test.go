@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -120,4 +121,12 @@ func TestAModelsRefusalIsItsAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, []string{response.Answer()}, "I cannot help.")
+}
+
+func TestARequestsToolsAreBounded(t *testing.T) {
+	r := start(t, modeltest.New(t), "")
+	many := "[" + strings.Repeat(`{"type":"function","name":"f"},`, 4096) + `{"type":"function","name":"f"}]`
+
+	r.refused(r.post(`"input":"Go.","tools":`+many), http.StatusBadRequest, "tools:", "4096")
+	r.refused(r.post(`"input":"Go.","tool_choice":{"type":"allowed_tools","tools":`+many+"}"), http.StatusBadRequest, "tool_choice.tools:", "4096")
 }

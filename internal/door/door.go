@@ -16,6 +16,9 @@ import (
 // Retry-After, and leaves the status and the body to the door.
 type Admit func(http.ResponseWriter, *http.Request) (policy.Caller, error)
 
+// MaxTools bounds the entries of a request's tools, at several times what any provider takes.
+const MaxTools = 4096
+
 // maxPrealloc bounds the memory that a Content-Length alone can claim.
 const maxPrealloc = 1 << 20
 

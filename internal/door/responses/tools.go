@@ -2,6 +2,7 @@ package responses
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strings"
 
@@ -13,8 +14,22 @@ import (
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
+// toolEntries bounds a list of tools, whose entries are looked up in each other.
+func toolEntries(v value) iter.Seq[value] {
+	return func(yield func(value) bool) {
+		for element := range v.elements() {
+			if element.index == door.MaxTools {
+				v.refuse("has more than %d entries", door.MaxTools)
+			}
+			if v.failed() || !yield(element) {
+				return
+			}
+		}
+	}
+}
+
 func (r *request) readTools(v value) {
-	for element := range v.elements() {
+	for element := range toolEntries(v) {
 		entry := element.required().object()
 		var echo jsontext.Value
 		switch kind := entry.get("type").word(); kind {
@@ -97,7 +112,7 @@ func (r *request) readChoice(v value) {
 	r.Choice.Mode = mode(choice.only("type", "mode", "tools").get("mode").oneOf("auto", "required"))
 	var refs []loop.Ref
 	var hostedTypes []string
-	for element := range choice.get("tools").elements() {
+	for element := range toolEntries(choice.get("tools")) {
 		if ref, hosted := r.readRef(element.object()); hosted == "" {
 			refs = append(refs, ref)
 		} else {

@@ -7,18 +7,16 @@ import (
 	"strings"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/door/xaigrpc/xaipb"
 	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/loop"
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
 
-// maxTools is several times what any provider takes.
-const maxTools = 4096
-
 func (r *request) readTools() {
-	if len(r.in.Tools) > maxTools {
-		r.refuse("tools", "has %d entries, and the limit is %d", len(r.in.Tools), maxTools)
+	if len(r.in.Tools) > door.MaxTools {
+		r.refuse("tools", "has %d entries, and the limit is %d", len(r.in.Tools), door.MaxTools)
 		return
 	}
 	for i, tool := range r.in.Tools {
