@@ -12,9 +12,6 @@ import (
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
-// maxResultMedia is the most base64 that every provider takes in one image.
-const maxResultMedia = 5 << 20
-
 // fitMedia returns an item's parts with words in place of the media that the
 // provider would refuse: a tool's result must never fail the request.
 func (b *Backend) fitMedia(item *convo.Item) []convo.Part {
@@ -32,13 +29,13 @@ func (b *Backend) fitMedia(item *convo.Item) []convo.Part {
 
 func (b *Backend) takesInResult(p convo.Part, call *convo.Call) bool {
 	mediaType, data, inline := dialect.Inline(p.URL)
-	if !inline || data == "" || len(data) > maxResultMedia || call.Status == convo.Failed || !slices.Contains(b.quirks.ResultMedia, string(p.Kind)) {
+	if !inline || data == "" || len(data) > convo.MaxMediaBytes || call.Status == convo.Failed || !slices.Contains(b.quirks.ResultMedia, string(p.Kind)) {
 		return false
 	}
 	if p.Kind == convo.File {
 		return mediaType == "application/pdf"
 	}
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
+	return convo.IsImageType(mediaType)
 }
 
 func note(p convo.Part) string {

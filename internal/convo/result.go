@@ -13,10 +13,14 @@ import (
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
-// Providers refuse the whole request over an image of another type, or a larger one.
-var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+// MaxMediaBytes is the most base64 that every provider takes in one part of a result.
+const MaxMediaBytes = 5 << 20
 
-const maxImageBytes = 5 << 20 // in base64
+// IsImageType reports whether every provider takes images of this media type.
+// Over any other they refuse the whole request.
+func IsImageType(mediaType string) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
+}
 
 // Outcome returns what a ServerCall produced, in order. Images stay images;
 // other binary content becomes a note, never base64 text.
@@ -73,7 +77,7 @@ func contentPart(block rawjson.Object) Part {
 
 func mediaPart(mediaType string, encoded jsontext.Value) Part {
 	data := rawjson.Unquote(encoded)
-	if actual := sniff(data); slices.Contains(imageTypes, actual) && len(data) <= maxImageBytes {
+	if actual := sniff(data); IsImageType(actual) && len(data) <= MaxMediaBytes {
 		return Part{Kind: Image, URL: "data:" + actual + ";base64," + data}
 	}
 	return binaryNote(mediaType, len(data))

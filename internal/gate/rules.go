@@ -172,7 +172,7 @@ func (r *rules) configuredSource(profile *config.Profile, server *config.Server,
 		return nil, err
 	}
 	field := w.credentialField()
-	if user != nil && user.String() != src.endpoint.URL.User.String() {
+	if own := r.urls[server]; user != nil && user.String() != own.User.String() {
 		field = "server_url"
 	}
 	switch e := src.endpoint; {

@@ -105,6 +105,12 @@ func (l *Loop) Models(ctx context.Context, caller policy.Caller) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !l.Gate.AllowsModel(caller, name) })
 }
 
+// HasModel reports whether the caller could use this name, listed or matched by a glob.
+func (l *Loop) HasModel(caller policy.Caller, name string) bool {
+	_, err := l.Router().For(name)
+	return err == nil && l.Gate.AllowsModel(caller, name)
+}
+
 // Stored returns one of the caller's stored responses.
 func (l *Loop) Stored(ctx context.Context, caller policy.Caller, id string) (*convo.Response, error) {
 	response, err := l.Store.Response(ctx, caller.Owner(), id)

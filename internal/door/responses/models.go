@@ -16,10 +16,9 @@ func (x *exchange) listModels() error {
 	return nil
 }
 
-// describeModel knows every name that a request could use, listed or matched by a glob.
 func (x *exchange) describeModel() error {
 	name := x.r.PathValue("id")
-	if _, err := x.loop.Router().For(name); err != nil || !x.loop.Gate.AllowsModel(x.caller, name) {
+	if !x.loop.HasModel(x.caller, name) {
 		unknown := fault.New(fault.NotFound, "no model is named %q; %s/models lists them", text.Prefix(name, maxQuoted), x.prefix)
 		unknown.Field = "model"
 		return unknown

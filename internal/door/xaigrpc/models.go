@@ -19,13 +19,12 @@ func (x *exchange) listModels(ctx context.Context) error {
 	return x.send(&list)
 }
 
-// getModel knows every name that a request could use, listed or matched by a glob.
 func (x *exchange) getModel(context.Context) error {
 	var in xaipb.Model
 	if err := x.stream.Receive(&in); err != nil {
 		return err
 	}
-	if _, err := x.loop.Router().For(in.Name); err != nil || !x.loop.Gate.AllowsModel(x.caller, in.Name) {
+	if !x.loop.HasModel(x.caller, in.Name) {
 		return fault.New(fault.NotFound, "no model is named %q; ListLanguageModels lists them", text.Prefix(in.Name, maxQuoted))
 	}
 	return x.send(&xaipb.Model{Name: in.Name})
