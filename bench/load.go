@@ -27,13 +27,7 @@ type sample struct {
 // measure drives a closed loop: each client sends its next request once the last
 // is answered. A single wrong reply fails it.
 func (l *lab) measure(s *subject, w workload) (sample, error) {
-	clients := make([]request, w.clients)
-	err := eachClient(w.clients, func(i int) (err error) {
-		if clients[i], err = w.job(s); err == nil {
-			_, err = clients[i](fmt.Sprintf("tok-%d-0", i))
-		}
-		return err
-	})
+	clients, err := l.warmUp(s, w)
 	if err != nil {
 		return sample{}, err
 	}
@@ -59,6 +53,24 @@ func (l *lab) measure(s *subject, w workload) (sample, error) {
 		return sample{}, err
 	}
 	return sample{cpu / time.Duration(len(all)), median(all), rss, float64(requests-requestsBefore) / float64(len(all))}, nil
+}
+
+// warmUp opens the clients, and runs them for half the time of a measurement.
+func (l *lab) warmUp(s *subject, w workload) ([]request, error) {
+	clients := make([]request, w.clients)
+	err := eachClient(w.clients, func(i int) (err error) {
+		clients[i], err = w.job(s)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(l.ctx, l.duration/2)
+	defer cancel()
+	return clients, eachClient(w.clients, func(i int) error {
+		_, err := repeat(ctx, w.clients+i, clients[i])
+		return err
+	})
 }
 
 // repeat makes at least one request, and returns how long each took.
