@@ -14,14 +14,13 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/tamis-mcp/tamis"
+	"github.com/tamis-mcp/tamis/internal/testing/leaktest"
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 	"github.com/tamis-mcp/tamis/internal/testing/modeltest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 func open(t *testing.T, opts tamis.Options) *tamis.Gateway {
 	t.Helper()

@@ -2,7 +2,9 @@
 
 package netguard
 
-import "net"
+// Here it is left to net/http to notice that a peer has hung up.
+const canPeek = false
 
-// checkBeforeWrite leaves it to net/http to notice that a peer has hung up.
-func checkBeforeWrite(conn net.Conn) net.Conn { return conn }
+func (*checkedConn) peek() (closed, unread bool) { return false, false }
+
+func (*checkedConn) await() {}

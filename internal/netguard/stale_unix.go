@@ -4,43 +4,32 @@ package netguard
 
 import (
 	"errors"
-	"io"
-	"net"
 	"syscall"
 )
 
-// checkBeforeWrite makes conn refuse to write once its peer has hung up.
-//
-// net/http learns that a kept-alive connection is dead only when its reader is
-// next scheduled. A POST written before then is lost, with no telling whether
-// it ran. One that was refused here is known to be unsent, and net/http moves
-// it to another connection.
-func checkBeforeWrite(conn net.Conn) net.Conn {
-	if socket, ok := conn.(syscall.Conn); ok {
-		if raw, err := socket.SyscallConn(); err == nil {
-			return &checkedConn{conn, raw}
+const canPeek = true
+
+// peek tells, without waiting, whether the peer has hung up or has sent something.
+func (c *checkedConn) peek() (closed, unread bool) {
+	_ = c.raw.Control(func(fd uintptr) { closed, unread = peek(fd) }) // if that fails, so will the write
+	return closed, unread
+}
+
+// await waits until a read is likely to return at once. Unlike a read, it needs no buffer.
+func (c *checkedConn) await() {
+	woken := false
+	_ = c.raw.Read(func(fd uintptr) bool { // if that fails, so will the read
+		if woken {
+			return true
 		}
-	}
-	return conn
-}
-
-type checkedConn struct {
-	net.Conn
-	raw syscall.RawConn
-}
-
-func (c *checkedConn) Write(p []byte) (int, error) {
-	if c.hungUp() {
-		return 0, io.ErrClosedPipe
-	}
-	return c.Conn.Write(p)
-}
-
-func (c *checkedConn) hungUp() (closed bool) {
-	_ = c.raw.Control(func(fd uintptr) { // if that fails, so will the write
-		var one [1]byte
-		n, _, err := syscall.Recvfrom(int(fd), one[:], syscall.MSG_PEEK) // Go's sockets never block
-		closed = n == 0 && err == nil || errors.Is(err, syscall.ECONNRESET)
+		woken = true
+		closed, unread := peek(fd)
+		return closed || unread
 	})
-	return closed
+}
+
+func peek(fd uintptr) (closed, unread bool) {
+	var one [1]byte
+	n, _, err := syscall.Recvfrom(int(fd), one[:], syscall.MSG_PEEK) // Go's sockets never block
+	return n <= 0 && !errors.Is(err, syscall.EAGAIN) && !errors.Is(err, syscall.EINTR), n > 0
 }

@@ -15,18 +15,18 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"go.uber.org/goleak"
 
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/testing/gatewaytest"
+	"github.com/tamis-mcp/tamis/internal/testing/leaktest"
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 )
 
 // patience bounds waits that end at once unless something is wrong.
 const patience = 20 * time.Second
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 // way is how a client and a server meet the gateway.
 type way struct{ stdio, modernClient, modernServer bool }

@@ -29,15 +29,6 @@ type httpRequest struct {
 	follow bool // whether to follow redirects, which sends the body again
 }
 
-// newHTTPClient returns a client that speaks HTTP/1.1 alone, where net/http
-// repeats a POST only if none of it was written. Over HTTP/2 it also repeats
-// one that the server reset.
-func newHTTPClient(guarded bool) *http.Client {
-	client := netguard.NewClient(guarded)
-	client.Transport.(*http.Transport).ForceAttemptHTTP2 = false
-	return client
-}
-
 // roundTrip is the only way out over HTTP. If the request is known not to have
 // left, the error is a *notRun.
 func (s *Server) roundTrip(ctx context.Context, r httpRequest) (*http.Response, error) {

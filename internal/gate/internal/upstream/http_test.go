@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
+	"github.com/tamis-mcp/tamis/internal/netguard"
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 )
 
@@ -150,7 +151,7 @@ func TestTLS(t *testing.T) {
 	trusting := newPool(t, Options{})
 	roots := x509.NewCertPool()
 	roots.AddCert(front.Certificate())
-	trusting.open.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: roots}
+	trusting.open = netguard.NewCallClient(false, &tls.Config{RootCAs: roots})
 	mustCall(t, trusting.reach(at(front.URL)), "get")
 }
 

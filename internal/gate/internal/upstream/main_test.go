@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"go.uber.org/goleak"
 
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
+	"github.com/tamis-mcp/tamis/internal/testing/leaktest"
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 )
 
@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 		playChild(role)
 		return
 	}
-	goleak.VerifyTestMain(m)
+	leaktest.Main(m)
 }
 
 // logBuffer collects a pool's log at every level.

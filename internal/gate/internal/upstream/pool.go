@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 	"weak"
+
+	"github.com/tamis-mcp/tamis/internal/netguard"
 )
 
 const (
@@ -70,8 +72,8 @@ func NewPool(options Options) *Pool {
 			list:        time.Minute,
 			grace:       time.Second,
 		},
-		open:     newHTTPClient(false),
-		guarded:  newHTTPClient(true),
+		open:     netguard.NewCallClient(false, nil),
+		guarded:  netguard.NewCallClient(true, nil),
 		servers:  make(map[Key]weak.Pointer[Server]),
 		sessions: make(map[*session]struct{}),
 	}

@@ -1,0 +1,34 @@
+package netguard
+
+import (
+	"io"
+	"net"
+	"syscall"
+)
+
+// checkBeforeWrite makes conn refuse to write once its peer has hung up.
+//
+// net/http learns that a kept-alive connection is dead only when its reader is
+// next scheduled. A POST written before then is lost, with no telling whether
+// it ran. One that was refused here is known to be unsent, and net/http moves
+// it to another connection.
+func checkBeforeWrite(conn net.Conn) net.Conn {
+	if socket, ok := conn.(syscall.Conn); ok {
+		if raw, err := socket.SyscallConn(); err == nil {
+			return &checkedConn{conn, raw}
+		}
+	}
+	return conn
+}
+
+type checkedConn struct {
+	net.Conn
+	raw syscall.RawConn
+}
+
+func (c *checkedConn) Write(p []byte) (int, error) {
+	if closed, _ := c.peek(); closed {
+		return 0, io.ErrClosedPipe
+	}
+	return c.Conn.Write(p)
+}
