@@ -7,14 +7,13 @@
 package mcptest
 
 import (
-	"net"
 	"net/http"
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
+	"github.com/tamis-mcp/tamis/internal/testing/socket"
 )
 
 // Options describe a [Server]. The zero value is a legacy server with sessions
@@ -54,15 +53,11 @@ type Request struct {
 
 // Server is a running MCP server. It answers on every path.
 type Server struct {
-	URL    string // http://127.0.0.1:PORT/mcp
-	Origin string // http://127.0.0.1:PORT
-
-	t       testing.TB
-	address string
+	*socket.Server
+	URL string // http://127.0.0.1:PORT/mcp
 
 	mu       sync.Mutex
 	options  Options
-	stop     func() // nil while stopped
 	requests []Request
 	calls    []Request
 	sessions map[string]bool
@@ -74,55 +69,25 @@ type Server struct {
 func New(t testing.TB, options Options) *Server {
 	t.Helper()
 	s := &Server{
-		t: t, options: options, address: "127.0.0.1:0",
+		options: options, sessions: make(map[string]bool),
 		streams: make(map[*stream]bool), asks: make(map[string]chan mcpwire.Message),
 	}
-	s.Start()
-	s.Origin = "http://" + s.address
+	s.Server = socket.New(t, http.HandlerFunc(s.serveHTTP))
 	s.URL = s.Origin + "/mcp"
-	t.Cleanup(s.Stop)
 	return s
 }
 
 // Start brings a stopped server back at the same address. It has forgotten its
 // sessions, and kept its records.
 func (s *Server) Start() {
-	s.t.Helper()
-	listener, err := net.Listen("tcp", s.address)
-	// Another socket may have borrowed the port in the meantime.
-	for deadline := time.Now().Add(10 * time.Second); err != nil && time.Now().Before(deadline); {
-		time.Sleep(20 * time.Millisecond)
-		listener, err = net.Listen("tcp", s.address)
-	}
-	if err != nil {
-		s.t.Fatalf("mcptest: %v", err)
-	}
-	server := &http.Server{Handler: http.HandlerFunc(s.serveHTTP)}
-	var serving sync.WaitGroup
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.address, s.sessions = listener.Addr().String(), make(map[string]bool)
-	s.stop = func() {
-		server.Close()
-		serving.Wait()
-	}
-	serving.Go(func() { server.Serve(listener) })
-}
-
-// Stop closes the socket and every connection, as if the process had been killed.
-func (s *Server) Stop() {
-	s.mu.Lock()
-	stop := s.stop
-	s.stop = nil
+	clear(s.sessions)
 	s.mu.Unlock()
-	if stop != nil {
-		stop()
-	}
+	s.Server.Start()
 }
 
 // Restart is Stop and then Start.
 func (s *Server) Restart() {
-	s.t.Helper()
 	s.Stop()
 	s.Start()
 }

@@ -14,7 +14,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +24,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/convo"
 	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/testing/socket"
 )
 
 // Key is the API key in the entries that [Server.Model] returns.
@@ -32,6 +32,7 @@ const Key = "modeltest-provider-key"
 
 // Server is a running provider. It lists the models mock, mock-large and other.
 type Server struct {
+	*socket.Server
 	URL string // the base URL, which ends in /v1
 
 	t      testing.TB
@@ -60,12 +61,8 @@ func NewFunc(t testing.TB, answer func(*Request) Turn) *Server {
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, obj{"object": "list", "data": []obj{{"id": "mock"}, {"id": "mock-large"}, {"id": "other"}}})
 	})
-	server := httptest.NewServer(mux)
-	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
-	s.URL = server.URL + "/v1"
+	s.Server = socket.New(t, mux)
+	s.URL = s.Origin + "/v1"
 	return s
 }
 
