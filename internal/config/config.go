@@ -137,6 +137,7 @@ type Audit struct {
 // Limits bound the work of one request. After loading, none is zero.
 type Limits struct {
 	RequestBytes     int64         // a request body
+	InFlightBytes    int64         // all request bodies in progress, unless RequestBytes is more
 	ResultBytes      int64         // one message from a server
 	ModelResultBytes int           // the text of one result, as the model gets it
 	MaxTurns         int           // model turns that call servers, in one response
@@ -153,6 +154,7 @@ type Limits struct {
 func DefaultLimits() Limits {
 	return Limits{
 		RequestBytes:     32 << 20,
+		InFlightBytes:    256 << 20,
 		ResultBytes:      64 << 20,
 		ModelResultBytes: 100 << 10,
 		MaxTurns:         25,

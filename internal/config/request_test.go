@@ -38,3 +38,12 @@ func TestASavedRequestsMistakes(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParseRequest(f *testing.F) {
+	f.Add(`{"model":"m","tools":[{"type":"mcp","server_label":"crm","server_url":"https://crm.example/mcp","authorization":"$TOKEN","allowed_tools":["a"]}]}`)
+	f.Fuzz(func(t *testing.T, body string) {
+		if r, err := ParseRequest("request.json", []byte(body), fixtureEnvironment()); err == nil && len(r.Servers) == 0 {
+			t.Fatal("a request with nothing to check was accepted")
+		}
+	})
+}

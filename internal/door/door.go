@@ -5,7 +5,10 @@ package door
 import (
 	"bytes"
 	"errors"
+	"math"
 	"net/http"
+	"strconv"
+	"time"
 
 	"github.com/tamis-mcp/tamis/internal/fault"
 	"github.com/tamis-mcp/tamis/internal/netguard"
@@ -22,7 +25,7 @@ const MaxTools = 4096
 // maxPrealloc bounds the memory that a Content-Length alone can claim.
 const maxPrealloc = 1 << 20
 
-// ReadBody reads a request's body, of at most limit bytes.
+// ReadBody reads a request's JSON body, of at most limit bytes.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	tooLarge := func() error {
 		return fault.New(fault.TooLarge, "the request is larger than %d bytes; the operator can raise limits.request_size", limit)
@@ -30,8 +33,20 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if r.ContentLength > limit {
 		return nil, tooLarge()
 	}
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxPrealloc)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	var body *bytes.Buffer
+	expected := min(max(r.ContentLength, 0), maxPrealloc)
+	err := reserve(r, expected)
+	if err == nil {
+		body = bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
+		_, err = body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	}
+	if err == nil && body.Len() > freeBytes {
+		err = ChargeValues(r, bytes.Count(body.Bytes(), []byte(",")))
+	}
+	if busy, ok := errors.AsType[*fault.Error](err); ok {
+		SetRetryAfter(w, time.Second)
+		return nil, busy
+	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge()
 	}
@@ -39,6 +54,11 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 		return nil, fault.New(fault.Invalid, "the request's body did not arrive whole")
 	}
 	return body.Bytes(), nil
+}
+
+// SetRetryAfter tells a refused client how long to wait.
+func SetRetryAfter(w http.ResponseWriter, wait time.Duration) {
+	w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(wait.Seconds())))))
 }
 
 // Status returns the HTTP status for a kind of fault.

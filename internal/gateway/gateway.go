@@ -18,6 +18,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/backend"
 	"github.com/tamis-mcp/tamis/internal/check"
 	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/door/mcp"
 	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/loop"
@@ -60,6 +61,7 @@ type Gateway struct {
 	handler   http.Handler
 	telemetry *telemetry.Telemetry
 	inFlight  atomic.Int64
+	bodies    door.Budget
 	mcp       *mcp.Door
 	// draining is closed when shutdown begins, which ends the streams that would never end by themselves.
 	draining chan struct{}

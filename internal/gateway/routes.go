@@ -1,9 +1,7 @@
 package gateway
 
 import (
-	"math"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/tamis-mcp/tamis/internal/door"
@@ -30,6 +28,10 @@ func (g *Gateway) routes() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		g.inFlight.Add(1)
 		defer g.inFlight.Add(-1)
+		limits := &g.Gate.Config().Limits
+		share := g.bodies.Open(r, max(limits.InFlightBytes, limits.RequestBytes))
+		defer share.Release()
+		r = &share.Request
 		if len(r.Header["Origin"]) > 0 {
 			g.current.Load().auth.CORS(traced).ServeHTTP(w, r)
 			return
@@ -45,7 +47,7 @@ func (g *Gateway) admit(name string) door.Admit {
 		if limit := g.Gate.Config().Limits.MaxRequests; err == nil && g.inFlight.Load() > int64(limit) {
 			busy := fault.New(fault.RateLimited, "the gateway is busy with %d requests (limits.max_requests); try again shortly", limit)
 			caller, err = policy.Caller{}, busy
-			setRetryAfter(w, time.Second)
+			door.SetRetryAfter(w, time.Second)
 		}
 		g.telemetry.Admission(name, caller.Profile, admission(err))
 		return caller, err
@@ -74,11 +76,7 @@ func (g *Gateway) identify(w http.ResponseWriter, r *http.Request) (policy.Calle
 		w.Header().Set("WWW-Authenticate", auth.Challenge(r))
 	}
 	if refusal.RetryAfter > 0 {
-		setRetryAfter(w, refusal.RetryAfter)
+		door.SetRetryAfter(w, refusal.RetryAfter)
 	}
 	return policy.Caller{}, refusal
-}
-
-func setRetryAfter(w http.ResponseWriter, wait time.Duration) {
-	w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
 }

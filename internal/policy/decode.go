@@ -4,7 +4,6 @@ import (
 	"bytes"
 	stdjson "encoding/json" //nolint:depguard // only for Number, the validator's exact number type
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -23,8 +22,11 @@ const (
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // decode is the one strict scan of a call's arguments: valid UTF-8, no duplicate
-// keys, bounded depth. It hands each number's digits to number.
+// keys, bounded depth and size. It hands each number's digits to number.
 func decode(data jsontext.Value, number func(digits string) (any, error)) (any, error) {
+	if err := rawjson.CheckDepth(data); err != nil {
+		return nil, err
+	}
 	dec := decoders.Get().(*jsontext.Decoder)
 	defer func() {
 		dec.Reset(new(bytes.Buffer)) // let go of data
@@ -45,9 +47,6 @@ func decodeValue(dec *jsontext.Decoder, number func(string) (any, error)) (any, 
 	token, err := dec.ReadToken()
 	if err != nil {
 		return nil, err
-	}
-	if dec.StackDepth() > rawjson.MaxDepth {
-		return nil, fmt.Errorf("nested more than %d levels deep", rawjson.MaxDepth)
 	}
 	switch token.Kind() {
 	case '{':

@@ -17,8 +17,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MaxDepth bounds the nesting of requests and tool arguments.
-const MaxDepth = 128
+// The bounds on requests and tool arguments. A value of two bytes can take a hundred once decoded.
+const (
+	MaxDepth  = 128
+	MaxValues = 2_000_000 // the names of members included
+)
 
 // Lenient is for JSON that is relayed or displayed but decides nothing. Servers
 // do cut strings in the middle of a surrogate pair.
@@ -202,14 +205,22 @@ func Digest(v jsontext.Value) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// CheckDepth reports an error if data nests deeper than [MaxDepth]. It leaves
-// syntax errors to whoever parses data.
+// CheckDepth reports an error if data nests deeper than [MaxDepth], or holds more
+// than [MaxValues]. It leaves syntax errors to whoever parses data.
 func CheckDepth(data []byte) error {
-	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxDepth {
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxDepth &&
+		(len(data) < MaxValues || bytes.Count(data, []byte(",")) < MaxValues/2-2*MaxDepth) {
 		return nil
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), Lenient)
-	for _, err := dec.ReadToken(); err == nil; _, err = dec.ReadToken() {
+	values := 0
+	for token, err := dec.ReadToken(); err == nil; token, err = dec.ReadToken() {
+		if kind := token.Kind(); kind != '}' && kind != ']' {
+			values++
+		}
+		if values > MaxValues {
+			return fmt.Errorf("made of more than %d values", MaxValues)
+		}
 		if dec.StackDepth() > MaxDepth {
 			return fmt.Errorf("nested more than %d levels deep", MaxDepth)
 		}

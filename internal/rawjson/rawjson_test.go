@@ -63,3 +63,10 @@ func FuzzParseObject(f *testing.F) {
 		}
 	})
 }
+
+func TestValuesAreCountedOutsideStrings(t *testing.T) {
+	zeros := strings.Repeat("0,", MaxValues-2) + "0"
+	if CheckDepth([]byte("["+zeros+"]")) != nil || CheckDepth([]byte(`"`+zeros+zeros+`"`)) != nil || CheckDepth([]byte("[0,"+zeros+"]")) == nil {
+		t.Error("the limit is not MaxValues")
+	}
+}

@@ -3,9 +3,7 @@ package responses
 import (
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
-	"strconv"
 
 	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/fault"
@@ -70,8 +68,7 @@ func (b buffer) problem(p problem) buffer {
 func (x *exchange) fail(err error) {
 	p := x.problem(err)
 	if p.status == http.StatusTooManyRequests {
-		seconds := max(1, int(math.Ceil(fault.From(err).RetryAfter.Seconds())))
-		x.w.Header().Set("Retry-After", strconv.Itoa(seconds))
+		door.SetRetryAfter(x.w, fault.From(err).RetryAfter)
 	}
 	x.reply(p.status, buffer(`{"error":`).problem(p).raw(`}`))
 }

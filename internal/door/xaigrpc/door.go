@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connectgzip"
 	"connectrpc.com/connect/v2/connecthttp"
+	"connectrpc.com/connect/v2/connectproto"
 
 	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/loop"
@@ -35,6 +37,7 @@ var methods = map[string]func(*exchange, context.Context) error{
 type exchange struct {
 	loop   *loop.Loop
 	admit  door.Admit
+	gzip   connect.Compressor
 	w      http.ResponseWriter
 	r      *http.Request
 	caller policy.Caller
@@ -43,9 +46,10 @@ type exchange struct {
 
 // Mount adds xAI's services to mux, whose server must speak HTTP/2.
 func Mount(mux *http.ServeMux, l *loop.Loop, admit door.Admit) {
+	gzip := connectgzip.New()
 	for _, service := range services {
 		mux.HandleFunc("POST /xai_api."+service+"/{method}", func(w http.ResponseWriter, r *http.Request) {
-			(&exchange{loop: l, admit: admit, w: w, r: r}).serve()
+			(&exchange{loop: l, admit: admit, gzip: gzip, w: w, r: r}).serve()
 		})
 	}
 }
@@ -61,7 +65,10 @@ func (x *exchange) serve() {
 	spec := connect.Spec{Procedure: x.r.URL.Path, StreamType: connect.StreamTypeServer}
 	server, handlers := connect.NewServer(), routes{}
 	server.Register(connect.Method{Spec: spec, Handler: x.dispatch})
-	connecthttp.Mount(handlers, server, connecthttp.WithReadMaxBytes(int(x.loop.Gate.Config().Limits.RequestBytes)))
+	connecthttp.Mount(handlers, server,
+		connecthttp.WithCompressors(meteredGzip{x.gzip, x.r}),
+		connecthttp.WithCodecs(meteredProto{connectproto.NewBinaryCodec(), x.r}),
+		connecthttp.WithReadMaxBytes(int(x.loop.Gate.Config().Limits.RequestBytes)))
 	handlers[spec.Procedure].ServeHTTP(x.w, x.r)
 }
 

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/encoding/gzip"
 
 	"github.com/tamis-mcp/tamis/internal/door/xaigrpc/xaipb"
+	"github.com/tamis-mcp/tamis/internal/rawjson"
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 	"github.com/tamis-mcp/tamis/internal/testing/modeltest"
 )
@@ -63,6 +64,27 @@ func TestMessagesUpToTheLimit(t *testing.T) {
 	wantStatus(t, err, codes.ResourceExhausted, "limits.request_size")
 	err = s.conn.Invoke(t.Context(), "/xai_api.Chat/GetCompletion", req, &xaipb.Completion{}, grpc.UseCompressor(gzip.Name))
 	wantStatus(t, err, codes.ResourceExhausted, "limits.request_size")
+}
+
+func TestFieldsAreCountedBeforeTheyAreDecoded(t *testing.T) {
+	s := newScene(t, "xai")
+	req := s.request(question)
+	req.Messages[0].ProtoReflect().SetUnknown([]byte(strings.Repeat("\x0a\x00", rawjson.MaxValues))) // empty contents
+	_, err := s.sample(req)
+	wantStatus(t, err, codes.InvalidArgument, "the limit is 2000000")
+}
+
+func TestACompressedRequestIsChargedAtItsExpandedSize(t *testing.T) {
+	s := newSceneWith(t, "xai", "limits: {request_size: 1 MiB, in_flight_size: 1 MiB}", modeltest.Turn{Wait: t.Context().Done()})
+	req := s.request(question)
+	req.Messages[0].Content[0].Kind = &xaipb.Content_Text{Text: strings.Repeat("x", 900<<10)}
+	held, err := s.conn.NewStream(t.Context(), &grpc.StreamDesc{}, "/xai_api.Chat/GetCompletion", grpc.UseCompressor(gzip.Name))
+	must(t, err)
+	must(t, held.SendMsg(req))
+	_, err = held.Header()
+	must(t, err)
+	err = s.conn.Invoke(t.Context(), "/xai_api.Chat/GetCompletion", req, &xaipb.Completion{}, grpc.UseCompressor(gzip.Name))
+	wantStatus(t, err, codes.ResourceExhausted, "limits.in_flight_size")
 }
 
 func TestCallersAreKeptApart(t *testing.T) {

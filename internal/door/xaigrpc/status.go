@@ -20,6 +20,7 @@ const (
 // status returns err as gRPC reports it.
 func status(ctx context.Context, err error) error {
 	wire, fromWire := errors.AsType[*connect.Error](err)
+	_, ours := errors.AsType[*fault.Error](err)
 	switch {
 	case err == nil:
 		return nil
@@ -27,7 +28,7 @@ func status(ctx context.Context, err error) error {
 		return connect.NewError(connect.CodeDeadlineExceeded, "the call's deadline has passed")
 	case ctx.Err() != nil:
 		return connect.NewError(connect.CodeCanceled, "the call was cancelled")
-	case !fromWire:
+	case ours || !fromWire:
 		f := fault.From(err)
 		return connect.NewError(code(f.Kind), valid(text.Prefix(respelled(f), maxStatusBytes)))
 	case wire.Code() == connect.CodeResourceExhausted:
