@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	maxReplyBytes  = 32 << 20  // of a whole reply, or of one event
+	maxReplyBytes  = 32 << 20  // of a whole reply, of one event, or of a stream's text
 	maxStreamBytes = 256 << 20 // events cost some hundred bytes a token
 	maxErrorBytes  = 64 << 10
 
@@ -140,6 +140,9 @@ func readStream(body io.ReadCloser, dec decoder, reply *dialect.Reply) error {
 			continue
 		}
 		last, err := dec.Event(data)
+		if reply.TextSize() > maxReplyBytes {
+			return &http.MaxBytesError{Limit: maxReplyBytes}
+		}
 		if err == nil && last {
 			drain(body)
 		}

@@ -238,6 +238,7 @@ func TestRefusalsBecomeFaults(t *testing.T) {
 		{modeltest.Turn{Status: 429, Error: "slow down", Header: http.Header{"Retry-After": {"30"}}}, fault.RateLimited, "slow down", 1},
 		{modeltest.Turn{Raw: `{"hello":1}`}, fault.ModelFailed, "no output", 1},
 		{modeltest.Turn{Raw: `{"output":"` + strings.Repeat("x", 32<<20) + `"}`}, fault.ModelFailed, "32 MiB", 1},
+		{modeltest.Turn{Raw: strings.Repeat(`data: {"type":"response.output_text.delta","delta":"`+strings.Repeat("x", 1<<20)+"\"}\n\n", 33)}, fault.ModelFailed, "32 MiB", 1},
 	} {
 		model := modeltest.New(t, c.turn)
 		f := wantFault(t, run(t, open(t, model.Model("mock", "xai")), question(false)).err, c.kind, c.says)

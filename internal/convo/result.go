@@ -22,6 +22,8 @@ func IsImageType(mediaType string) bool {
 	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
 }
 
+const maxBlocks = 100_000 // of one result
+
 // Outcome returns what a ServerCall produced, in order. Images stay images;
 // other binary content becomes a note, never base64 text.
 func (it Item) Outcome() []Part {
@@ -31,7 +33,11 @@ func (it Item) Outcome() []Part {
 	result := rawjson.Split(it.Call.Result)
 	var parts []Part
 	hasText := false
-	for _, element := range rawjson.Elements(result.Get("content")) {
+	for i, element := range rawjson.Each(result.Get("content")) {
+		if i == maxBlocks {
+			parts = append(parts, Part{Kind: Text, Text: fmt.Sprintf("[blocks after the first %d are not shown]", maxBlocks)})
+			break
+		}
 		block := rawjson.Split(element)
 		parts = append(parts, contentPart(block))
 		hasText = hasText || block.Text("type") == "text" && len(block.Get("text")) > len(`""`)

@@ -22,6 +22,7 @@ type Reply struct {
 	calls   []convo.Item    // held until they are known to be whole
 	ids     map[string]bool // of every call in the conversation; built on demand
 	called  bool
+	size    int // of all deltas
 
 	started, abandoned bool
 }
@@ -33,6 +34,9 @@ func NewReply(req *convo.Request, origin convo.Origin, yield func(convo.Event, e
 
 // Started reports whether any event has been handed on.
 func (r *Reply) Started() bool { return r.started }
+
+// TextSize returns the bytes of text and reasoning that have come as deltas.
+func (r *Reply) TextSize() int { return r.size }
 
 // Abandoned reports whether the consumer wants no more events.
 func (r *Reply) Abandoned() bool { return r.abandoned }
@@ -53,6 +57,7 @@ func (r *Reply) Delta(kind convo.Kind, s string) {
 		r.open = kind
 	}
 	r.written.WriteString(s)
+	r.size += len(s)
 	event := convo.Event{Kind: convo.TextDelta, Delta: s}
 	if kind == convo.Reasoning {
 		event.Kind = convo.ReasoningDelta

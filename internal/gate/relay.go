@@ -159,15 +159,17 @@ func (s *Server) entries(ctx context.Context, sh shelf) ([]entry, error) {
 		if seen[string(next)] { // a page that has been read before
 			return entries, nil
 		}
-		for _, element := range rawjson.Elements(page.Get(sh.member)) {
-			count++
+		for _, element := range rawjson.Each(page.Get(sh.member)) {
+			if count++; count > maxListEntries {
+				break
+			}
 			// A duplicate key could show a client another entry than the one checked.
 			members, _ := rawjson.ParseObject(element, jsontext.AllowInvalidUTF8(true))
 			if key := members.Text(sh.key); key != "" && sh.admits(s, key) {
 				entries = append(entries, entry{s, key, members})
 			}
 		}
-		if rawjson.Absent(next) {
+		if rawjson.Absent(next) && count <= maxListEntries {
 			return entries, nil
 		}
 		size += len(result.Raw)

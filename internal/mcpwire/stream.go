@@ -13,6 +13,11 @@ import (
 // ErrTooLarge is wrapped by the error for a message past its reader's limit.
 var ErrTooLarge = errors.New("message too large")
 
+// ErrEndlessLine is wrapped by the error of a reader that has given up skipping a line.
+var ErrEndlessLine = errors.New("a line has not ended")
+
+const maxSkipped = 256 << 20
+
 // TooLarge returns the error for a message of more than limit bytes.
 func TooLarge(limit int64) error { return fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit) }
 
@@ -49,6 +54,9 @@ func readLine(reader *bufio.Reader, limit int64) (line []byte, size int64, err e
 		part = bytes.TrimSuffix(part, []byte("\n"))
 		if size += int64(len(part)); size > limit && len(parts) > 2 {
 			parts = append(parts[:1], parts[len(parts)-1])
+		}
+		if size-limit > maxSkipped {
+			return nil, size, fmt.Errorf("%w, %d MiB past the limit of %d bytes", ErrEndlessLine, maxSkipped>>20, limit)
 		}
 		parts = append(parts, bytes.Clone(part))
 	}

@@ -47,3 +47,20 @@ func FuzzReadLines(f *testing.F) {
 		}
 	})
 }
+
+type zeros struct{}
+
+func (zeros) Read(p []byte) (int, error) {
+	clear(p)
+	return len(p), nil
+}
+
+func TestAnEndlessLineIsGivenUp(t *testing.T) {
+	var errs []error
+	for _, err := range ReadLines(zeros{}, 100) {
+		errs = append(errs, err)
+	}
+	if len(errs) != 1 || !errors.Is(errs[0], ErrEndlessLine) {
+		t.Errorf("got %v", errs)
+	}
+}

@@ -182,15 +182,19 @@ func (p *pages) add(page rawjson.Object) error {
 	if tools.Kind() != '[' && tools.Kind() != 'n' { // null is how Go servers spell an empty list
 		return protocolError(`its result has no "tools" array`)
 	}
-	p.definitions = append(p.definitions, rawjson.Elements(tools)...)
-	p.bytes += len(tools)
+	for _, definition := range rawjson.Each(tools) {
+		if len(p.definitions) == catalog.MaxTools {
+			return fmt.Errorf("more than %d tools", catalog.MaxTools)
+		}
+		p.definitions = append(p.definitions, definition)
+	}
+	for _, member := range page { // the definitions alias the page, and so keep all of it
+		p.bytes += len(member.Value)
+	}
 	if ms, err := strconv.ParseFloat(string(page.Get("ttlMs")), 64); err == nil && ms > 0 && ms < float64(p.ttl.Milliseconds()) {
 		p.ttl = time.Duration(ms * float64(time.Millisecond))
 	}
-	switch {
-	case len(p.definitions) > catalog.MaxTools:
-		return fmt.Errorf("more than %d tools", catalog.MaxTools)
-	case p.bytes > maxListBytes:
+	if p.bytes > maxListBytes {
 		return fmt.Errorf("more than %d MiB of definitions", maxListBytes>>20)
 	}
 	return nil

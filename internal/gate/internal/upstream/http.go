@@ -171,16 +171,20 @@ func hasType(resp *http.Response, mediaType string) bool {
 func succeeded(resp *http.Response) bool { return resp.StatusCode/100 == 2 }
 
 // readBody reads one message, into one allocation if it can.
-func (s *Server) readBody(resp *http.Response) (body []byte, err error) {
+func (s *Server) readBody(ctx context.Context, resp *http.Response) (body []byte, err error) {
 	limit := s.pool.options.MaxMessageBytes
+	lane := s.inLane(ctx, resp.Body)
+	defer lane.endMessage()
 	switch {
 	case resp.ContentLength > limit:
 		return nil, mcpwire.TooLarge(limit)
 	case resp.ContentLength >= 0:
-		body = make([]byte, resp.ContentLength)
-		_, err = io.ReadFull(resp.Body, body)
+		if err = lane.makeWay(resp.ContentLength); err == nil {
+			body = make([]byte, resp.ContentLength)
+			_, err = io.ReadFull(resp.Body, body)
+		}
 	default:
-		if body, err = io.ReadAll(io.LimitReader(resp.Body, limit+1)); int64(len(body)) > limit {
+		if body, err = io.ReadAll(io.LimitReader(lane, limit+1)); int64(len(body)) > limit {
 			return nil, mcpwire.TooLarge(limit)
 		}
 	}

@@ -46,7 +46,7 @@ func (s *session) receive(frame []byte, origin *call) (answer *mcpwire.Message, 
 
 func (s *session) receiveBatch(frame []byte, origin *call) (answer *mcpwire.Message, err error) {
 	err = errors.New("not a JSON-RPC message")
-	for _, element := range rawjson.Elements(frame) {
+	for _, element := range rawjson.Each(frame) {
 		if element.Kind() != '{' {
 			continue
 		}

@@ -128,6 +128,9 @@ func (t *stdio) readStdout() {
 			}
 			err = protocolError("its answer is not valid JSON")
 		}
+		if errors.Is(err, mcpwire.ErrEndlessLine) {
+			t.session.end(err)
+		}
 		if line == nil || t.session.unreadable(line, err) {
 			continue
 		}

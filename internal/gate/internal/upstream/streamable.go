@@ -123,7 +123,7 @@ func (t *streamable) answer(ctx context.Context, c *call, r httpRequest, resp *h
 	if hasType(resp, "text/event-stream") {
 		return t.answerFromEvents(ctx, c, resp.Body)
 	}
-	body, err := t.session.server.readBody(resp)
+	body, err := t.session.server.readBody(ctx, resp)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +174,7 @@ func (t *streamable) settle(c *call, resp *http.Response) {
 // the client fetch the rest, which does not run the request again.
 func (t *streamable) answerFromEvents(ctx context.Context, c *call, body io.Reader) (*mcpwire.Message, error) {
 	var at position
-	answer, err := t.readEvents(body, c, &at)
+	answer, err := t.readEvents(ctx, body, c, &at)
 	for fruitless := 0; isTransient(err) && at.id != "" && !c.modern && fruitless < maxFruitlessResumes; fruitless++ {
 		if sleep(ctx, cmp.Or(at.pause, defaultResumePause)) != nil {
 			break
@@ -184,7 +184,7 @@ func (t *streamable) answerFromEvents(ctx context.Context, c *call, body io.Read
 			continue // its error is about the GET, and would misreport the call
 		}
 		before := at.id
-		if answer, err = t.readEvents(resp.Body, c, &at); at.id != before || errors.Is(err, errNoAnswer) && at.pause > 0 {
+		if answer, err = t.readEvents(ctx, resp.Body, c, &at); at.id != before || errors.Is(err, errNoAnswer) && at.pause > 0 {
 			fruitless = -1 // progress, or a server that asks to be polled
 		}
 		resp.Body.Close()
@@ -199,10 +199,13 @@ type position struct {
 }
 
 // readEvents reads until the response to c, which is nil for the session's own stream.
-func (t *streamable) readEvents(body io.Reader, c *call, at *position) (*mcpwire.Message, error) {
+func (t *streamable) readEvents(ctx context.Context, body io.Reader, c *call, at *position) (*mcpwire.Message, error) {
 	ended := errNoAnswer
 	limit := t.session.server.pool.options.MaxMessageBytes
-	for event, err := range eventstream.Read(body, limit) {
+	lane := t.session.server.inLane(ctx, body)
+	defer lane.endMessage()
+	for event, err := range eventstream.Read(lane, limit) {
+		lane.endMessage()
 		if errors.Is(err, eventstream.ErrTooLarge) {
 			return nil, mcpwire.TooLarge(limit)
 		} else if err != nil {
@@ -234,7 +237,7 @@ func (t *streamable) listen(ctx context.Context, opened func()) error {
 	}
 	defer resp.Body.Close()
 	opened()
-	_, err = t.readEvents(resp.Body, nil, new(position))
+	_, err = t.readEvents(ctx, resp.Body, nil, new(position))
 	return err
 }
 
