@@ -39,3 +39,13 @@ func TestUnreadableResponsesSayWhy(t *testing.T) {
 		}
 	}
 }
+
+func FuzzDecode(f *testing.F) {
+	seed, _ := encode(turn("r1", "r0"))
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, body []byte) {
+		if r, err := decode(body); (r == nil) == (err == nil) {
+			t.Fatalf("got %v and %v", r, err)
+		}
+	})
+}
