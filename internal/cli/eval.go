@@ -222,7 +222,7 @@ func (e *evaluation) scoreModel(ctx context.Context) (err error) {
 	return errors.Join(err, e.writeHTML(report), e.verdict(report))
 }
 
-// fetchVectors fills the cache, so that no search of the model's has to go without embeddings.
+// fetchVectors fills the cache and tries the endpoint, so that the model's searches have embeddings.
 func (e *evaluation) fetchVectors(ctx context.Context) error {
 	if e.cfg.Embeddings == nil || !slices.Contains(e.setups, string(eval.Search)) {
 		return nil
@@ -231,7 +231,7 @@ func (e *evaluation) fetchVectors(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return search.NewIndex(eval.Documents(e.servers), embedder).Prepare(ctx, "tool")
+	return search.NewIndex(eval.Documents(e.servers), embedder).Prepare(ctx, "a query, which no cache can answer")
 }
 
 func (e *evaluation) runSetup(ctx context.Context, setup eval.Setup) (_ *eval.Result, err error) {

@@ -141,7 +141,7 @@ func TestEvalSetupsFollowTheConfig(t *testing.T) {
 		"":        {"4 tools", "3 tools", "3 tools, Contacts only.", "2 tools, Contacts only."},
 		"support": {"4 tools", "1 tools", "1 tools, For support.", "2 tools, For support."},
 	} {
-		rig := newEvalRig(t, func(r *modeltest.Request, query string, turn int) modeltest.Turn {
+		rig := newEvalRig(t, func(r *modeltest.Request, _ string, turn int) modeltest.Turn {
 			switch {
 			case r.Offered("search_tools") == nil:
 				return modeltest.Call("get_contact", `{}`)

@@ -91,6 +91,9 @@ func (r *runner) isHopeless() bool {
 func (r *runner) try(ctx context.Context, c *resolvedCase, run int) (Trial, error) {
 	j := &judge{suite: r.suite, c: c, view: r.view, maxReads: r.plan.MaxReads}
 	j.Line, j.Query, j.Expect, j.Run = c.Line, c.Query, c.Expect, run+1
+	if ctx.Err() != nil {
+		return j.Trial, ctx.Err()
+	}
 	if r.isHopeless() {
 		j.fail(fmt.Sprintf("not tried, since the first %d or more all failed", hopeless))
 		return j.Trial, nil

@@ -120,6 +120,7 @@ func (j *judge) weigh(turn []*convo.Call) Outcome {
 		j.Chosen = slices.Min(right)
 		return Right
 	case j.searches > maxSearches:
+		j.Chosen = j.Calls[len(j.Calls)-1]
 		return Miss
 	}
 	return ""
