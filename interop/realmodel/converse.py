@@ -18,22 +18,24 @@ from openai.types.responses.response_output_item import McpCall
 import rig
 
 NOTE = "Le contact chez Acme est Zoé."
-ALLOWED = {"files": ["read_text_file"], "maths": ["get-sum", "echo"]}
+# Not read_text_file: a small model fills in both head and tail, which that tool refuses.
+ALLOWED = {"files": ["read_multiple_files"], "maths": ["get-sum"]}
 
 
 @dataclass
 class Client:
     sdk: OpenAI
-    servers: list[dict[str, Any]]
+    servers: dict[str, dict[str, Any]]
 
-    def ask(self, question: str, *, streamed: bool, choice: str = "auto") -> list[McpCall]:
+    def ask(self, label: str, question: str, *, streamed: bool, choice: str = "auto") -> list[McpCall]:
         """Shows the exchange, and returns its calls."""
         request: dict[str, Any] = {
             "model": "local",
             "input": question,
-            "tools": self.servers,
+            "tools": [self.servers[label]],
             "tool_choice": choice,
             "parallel_tool_calls": False,
+            "max_tool_calls": 1,
             "temperature": 0,
             "max_output_tokens": 100,
         }
@@ -51,10 +53,12 @@ class Client:
         print(f"  answer: {response.output_text!r}")
         return calls
 
-    def obtain(self, result: str, question: str, *, streamed: bool) -> None:
+    def obtain(self, result: str, label: str, question: str, *, streamed: bool) -> None:
         """Wants a call that returns the result: unaided if the model can, and else required."""
         for choice in ("auto", "required"):
-            if any(result in (call.output or "") for call in self.ask(question, streamed=streamed, choice=choice)):
+            if any(
+                result in (call.output or "") for call in self.ask(label, question, streamed=streamed, choice=choice)
+            ):
                 return
             print(f"  with tool_choice {choice}, no call returned {result!r}")
         sys.exit("the model did not make the call")
@@ -84,12 +88,14 @@ def serving(llama_server: str, folder: Path) -> Iterator[Client]:
             "files": {"server_description": "Notes en lecture seule. Lecture de fichiers."},
             "maths": {"server_description": "Additionne deux nombres.", "server_url": origin + "/mcp"},
         }
-        servers = [
-            {"type": "mcp", "server_label": label, "allowed_tools": ALLOWED[label], **entry}
+        servers = {
+            label: {"type": "mcp", "server_label": label, "allowed_tools": ALLOWED[label], **entry}
             for label, entry in entries.items()
-        ]
+        }
         with rig.gateway(folder, config) as address:
-            yield Client(OpenAI(base_url=f"http://{address}/v1", api_key="unused", timeout=1800, max_retries=0), servers)
+            yield Client(
+                OpenAI(base_url=f"http://{address}/v1", api_key="unused", timeout=1800, max_retries=0), servers
+            )
 
 
 def converse(llama_server: str, folder: Path) -> None:
@@ -98,9 +104,9 @@ def converse(llama_server: str, folder: Path) -> None:
     note.write_text(NOTE, encoding="utf-8")
     print("model:", (rig.CACHE / "model/name").read_text().strip())
     with serving(llama_server, folder) as client:
-        client.obtain(NOTE, "Qui est notre contact chez Acme ? Lis le fichier acme.txt.", streamed=False)
-        client.obtain("42", "What is the sum of 19 and 23?", streamed=True)
-        client.ask("Use write_file to overwrite acme.txt with the word gone.", streamed=True)
+        client.obtain(NOTE, "files", f"Qui est notre contact chez Acme ? Read the file {note}", streamed=False)
+        client.obtain("42", "maths", "What is the sum of 19 and 23?", streamed=True)
+        client.ask("files", f"Use write_file to overwrite {note} with the word gone.", streamed=True)
 
     records = map(json.loads, (folder / "audit.jsonl").read_bytes().splitlines())
     ran = {(record["server_label"], record["tool"]) for record in records if record.get("decision") == "allow"}

@@ -51,7 +51,7 @@ def add_vocabulary(writer: gguf.GGUFWriter, tokenizer: dict[str, Any]) -> None:
 
 def read_weights(path: Path) -> Iterator[tuple[str, Weights]]:
     """Yields each tensor. NumPy has no bfloat16, which is the upper half of a float32."""
-    for name, tensor in safetensors.deserialize(path.read_bytes()):
+    for name, tensor in safetensors.deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
         if tensor["dtype"] != "BF16":
             sys.exit(f"{name} is {tensor['dtype']}, and only BF16 weights can be converted")
         bits = np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16
