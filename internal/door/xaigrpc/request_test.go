@@ -93,6 +93,16 @@ func TestDroppedFieldsAreReported(t *testing.T) {
 	})
 }
 
+func TestFindingsAreReported(t *testing.T) {
+	s := newScene(t, "xai")
+	_, err := s.sample(s.request(question + `tools{mcp{server_label:"crm" server_url:"$CRM"
+		server_description:"Use delete_contact to remove a contact." allowed_tool_names:"get_contact"}}`))
+	must(t, err)
+	if findings := s.header.Get("tamis-finding"); len(findings) == 0 || !strings.HasSuffix(findings[0], "; server=crm") {
+		t.Errorf("got %q", findings)
+	}
+}
+
 func TestBadInputIsRefusedByName(t *testing.T) {
 	s := newScene(t, "xai")
 	for _, c := range [][2]string{
