@@ -30,10 +30,11 @@ func answer(r *modeltest.Request) modeltest.Turn {
 	var turn modeltest.Turn
 	for _, step := range r.Steps {
 		report.Media = append(report.Media, step.Media...)
-		if step.Kind == "result" {
-			turn = modeltest.Turn{}
-		} else if step.Kind == "user" {
+		switch step.Kind {
+		case "user":
 			turn = ordered(step.Text)
+		case "result":
+			turn = modeltest.Turn{}
 		}
 	}
 	if len(turn.Calls) == 0 {

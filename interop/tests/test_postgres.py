@@ -32,7 +32,9 @@ def database_url() -> Iterator[str]:
                 shutil.chown(path, "nobody")
             options |= {"user": "nobody", "group": 65534, "extra_groups": []}
             if subprocess.run(["test", "-x", programs], **options).returncode:  # as in a clone under /root
-                programs = shutil.copytree(programs, folder / "programs", symlinks=True)
+                # A plain copy would still look for its files in the old place.
+                original, programs = programs, folder / "programs"
+                rig.output_of(["micromamba", "create", "--yes", "--prefix", programs, "--clone", original], timeout=600)
 
         settings = ["--pgdata=data", "--username=tamis", "--pwfile=password", "--auth=scram-sha-256"]
         initdb: rig.Command = [programs / "bin/initdb", *settings, "--encoding=UTF8", "--no-locale", "--no-sync"]

@@ -140,6 +140,6 @@ func TestBrokenFramesAreInvalid(t *testing.T) {
 		r.RemoteAddr = "127.0.0.1:1"
 		w := httptest.NewRecorder()
 		s.gateway.Handler().ServeHTTP(w, r)
-		equal(t, name, w.Result().Trailer.Get("Grpc-Status"), fmt.Sprint(int(codes.InvalidArgument))) //nolint:bodyclose // a recorder holds nothing open
+		equal(t, name, w.Result().Trailer.Get("Grpc-Status"), fmt.Sprint(int(codes.InvalidArgument)))
 	}
 }
