@@ -22,7 +22,7 @@ type lab struct {
 }
 
 func openLab(ctx context.Context, opts options) (_ *lab, err error) {
-	if process(os.Getpid()).rss() == 0 {
+	if !process(os.Getpid()).exists() {
 		return nil, errors.New("CPU time and memory are read from /proc, so this needs Linux")
 	}
 	l := &lab{options: opts, ctx: ctx}

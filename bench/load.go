@@ -20,7 +20,7 @@ type request func(token string) (firstWord time.Time, err error)
 // sample is one measurement, per correct reply.
 type sample struct {
 	cpu, latency     time.Duration // latency is the median, to the first word of a stream
-	rss              float64       // the peak, in MiB
+	memory           memory        // at its peak
 	upstreamRequests float64
 }
 
@@ -37,8 +37,8 @@ func (l *lab) measure(s *subject, w workload) (sample, error) {
 	}
 	ctx, cancel := context.WithTimeout(l.ctx, l.duration)
 	defer cancel()
-	peak := make(chan float64, 1)
-	go func() { peak <- s.process.peakRSS(ctx) }()
+	peak := make(chan memory, 1)
+	go func() { peak <- s.process.peakMemory(ctx) }()
 
 	cpuBefore, latencies := s.process.cpu(), make([][]time.Duration, w.clients)
 	err = eachClient(w.clients, func(i int) (err error) {
@@ -47,12 +47,12 @@ func (l *lab) measure(s *subject, w workload) (sample, error) {
 	})
 	cpu, all := s.process.cpu()-cpuBefore, slices.Concat(latencies...)
 	cancel()
-	rss := <-peak
+	most := <-peak
 	requests, errCount := l.upstreamRequests()
 	if err = errors.Join(err, errCount, l.ctx.Err()); err != nil {
 		return sample{}, err
 	}
-	return sample{cpu / time.Duration(len(all)), median(all), rss, float64(requests-requestsBefore) / float64(len(all))}, nil
+	return sample{cpu / time.Duration(len(all)), median(all), most, float64(requests-requestsBefore) / float64(len(all))}, nil
 }
 
 // warmUp opens the clients, and runs them for half the time of a measurement.

@@ -20,13 +20,25 @@ func (p process) cpu() time.Duration {
 	return time.Duration(p.field("stat", user)+p.field("stat", system)) * 10 * time.Millisecond
 }
 
-// rss returns its resident memory in MiB.
-func (p process) rss() float64 { return float64(p.field("statm", 1)*os.Getpagesize()) / (1 << 20) }
+// memory is in MiB.
+type memory struct {
+	resident float64
+	own      float64 // less the pages of the binary, which its processes share
+}
 
-// peakRSS samples rss until ctx ends.
-func (p process) peakRSS(ctx context.Context) (peak float64) {
+func (p process) memory() memory {
+	page := float64(os.Getpagesize()) / mib
+	resident, shared := p.field("statm", 1), p.field("statm", 2)
+	return memory{float64(resident) * page, float64(resident-shared) * page}
+}
+
+func (p process) exists() bool { return p.memory().resident > 0 }
+
+// peakMemory samples it until ctx ends.
+func (p process) peakMemory(ctx context.Context) (peak memory) {
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		peak = max(peak, p.rss())
+		now := p.memory()
+		peak = memory{max(peak.resident, now.resident), max(peak.own, now.own)}
 	}
 	return peak
 }

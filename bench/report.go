@@ -26,7 +26,7 @@ func (l *lab) report(out io.Writer) error {
 			return err
 		}
 	}
-	if err := l.footprint(&table{out, []string{"Gateway", "Exec to first answer", "MiB idle", "MiB at 500 clients"}}); err != nil || !l.wide {
+	if err := l.footprint(&table{out, []string{"Gateway", "Exec to first answer", "MiB idle (own)", "MiB at 500 clients (own)"}}); err != nil || !l.wide {
 		return err
 	}
 	for _, workloads := range [][]workload{doors(), sizes()} {
@@ -135,7 +135,7 @@ func (e *entrant) against(relay *entrant) string {
 	return fmt.Sprintf("%s (%s to %s)", number(median(ratios)), number(slices.Min(ratios)), number(slices.Max(ratios)))
 }
 
-func column[T any](samples []sample, of func(sample) T) (values []T) {
+func column[S, T any](samples []S, of func(S) T) (values []T) {
 	for _, s := range samples {
 		values = append(values, of(s))
 	}
@@ -159,8 +159,6 @@ func (t *table) add(cells ...string) {
 // number keeps about as many digits as a measurement is good for.
 func number(x float64) string {
 	switch {
-	case x == 0:
-		return ""
 	case x < 2:
 		return fmt.Sprintf("%.2f", x)
 	case x < 20:

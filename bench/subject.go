@@ -67,7 +67,7 @@ func parsePeer(flag string) (*subject, error) {
 		*fields[name] = value
 	}
 	id, _ := strconv.Atoi(pid)
-	if s.process = process(id); s.process.rss() == 0 || s.mcp == "" {
+	if s.process = process(id); !s.process.exists() || s.mcp == "" {
 		return nil, errors.New("it needs an mcp URL and the pid of a running process")
 	}
 	_, errMCP := loopbackURL(s.mcp)
