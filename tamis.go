@@ -143,5 +143,6 @@ func (g *Gateway) Reload() error {
 	return g.core.Reload(cfg)
 }
 
-// Close ends every connection and child process.
+// Close ends every connection and child process. One sleeping goroutine of
+// fasthttp's for each server's host ends by itself within 90 seconds.
 func (g *Gateway) Close() error { return g.core.Close() }

@@ -46,7 +46,7 @@ func TestOnlyRightRepliesCount(t *testing.T) {
 
 func TestOnlyLoopbackURLsAreTaken(t *testing.T) {
 	for raw, want := range map[string]bool{"http://127.0.0.1:1/mcp": true, "http://[::1]/": true, "http://192.0.2.1/": false, "http://example.invalid/": false, "http://:80": false} {
-		if _, err := loopbackURL(raw); (err == nil) != want {
+		if err := checkLoopback(raw); (err == nil) != want {
 			t.Errorf("%s: got %v", raw, err)
 		}
 	}

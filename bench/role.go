@@ -33,7 +33,7 @@ func pooledTransport() *http.Transport {
 // serve prints its URL, and answers until the process is ended.
 func serve(address string, h http.Handler) error {
 	address = cmp.Or(address, anyPort)
-	if _, err := loopbackURL("http://" + address); err != nil {
+	if err := checkLoopback("http://" + address); err != nil {
 		return err
 	}
 	l, err := net.Listen("tcp", address)
@@ -55,10 +55,10 @@ func serveTLS(certFile string, h http.Handler) error {
 	select {}
 }
 
-func loopbackURL(raw string) (*url.URL, error) {
+func checkLoopback(raw string) error {
 	u, err := url.Parse(raw)
 	if err == nil && !net.ParseIP(u.Hostname()).IsLoopback() {
 		err = fmt.Errorf("%q is not a loopback IP address; the benchmark stays on this machine", u.Host)
 	}
-	return u, err
+	return err
 }

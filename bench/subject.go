@@ -70,9 +70,7 @@ func parsePeer(flag string) (*subject, error) {
 	if s.process = process(id); !s.process.exists() || s.mcp == "" {
 		return nil, errors.New("it needs an mcp URL and the pid of a running process")
 	}
-	_, errMCP := loopbackURL(s.mcp)
-	_, errResponses := loopbackURL(cmp.Or(s.responses, s.mcp))
-	return s, cmp.Or(errMCP, errResponses)
+	return s, cmp.Or(checkLoopback(s.mcp), checkLoopback(cmp.Or(s.responses, s.mcp)))
 }
 
 // startRelay starts the baseline, in front of the same upstream.

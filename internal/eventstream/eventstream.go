@@ -116,7 +116,7 @@ func (r *reader) readField(line []byte, data *bytes.Buffer) bool {
 // appendLine returns the part of buffer that it has added, which lacks the line end.
 func (r *reader) appendLine(buffer *bytes.Buffer) ([]byte, error) {
 	for start := buffer.Len(); ; {
-		if _, err := r.in.Peek(1); err == io.EOF && buffer.Len() > start { //nolint:errorlint // as in Read
+		if _, err := r.in.Peek(1); err == io.EOF && buffer.Len() > start {
 			return nil, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return nil, err

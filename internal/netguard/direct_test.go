@@ -91,7 +91,7 @@ func TestFramingsOfAResponse(t *testing.T) {
 			})
 			client := callClient(t, nil)
 			for range 2 {
-				if body, err := bodyOf(postTo(t.Context(), client, address)); body != c.body || (err != nil) != c.fails { //nolint:bodyclose // by bodyOf
+				if body, err := bodyOf(postTo(t.Context(), client, address)); body != c.body || (err != nil) != c.fails {
 					t.Errorf("got %q, %v", body, err)
 				}
 			}
@@ -111,7 +111,7 @@ func TestARequestIsSentAsWritten(t *testing.T) {
 	for want, header := range map[string]http.Header{`["1" "2"] `: {"X-Key": {"1", "2"}}, `[] ` + cookie: {"Cookie": {cookie}}} {
 		req, _ := http.NewRequest(http.MethodGet, address+target, nil)
 		req.Host, req.Header = "Other.example", header
-		if got, err := bodyOf(callClient(t, nil).Do(req)); got != "Other.example "+target+" "+want { //nolint:bodyclose // by bodyOf
+		if got, err := bodyOf(callClient(t, nil).Do(req)); got != "Other.example "+target+" "+want {
 			t.Errorf("got %q, %v", got, err)
 		}
 	}
@@ -128,7 +128,7 @@ func TestCancellingHangsUpAtEveryStage(t *testing.T) {
 			close(hungUp)
 			return false
 		})
-		if _, err := bodyOf(postTo(ctx, callClient(t, nil), address)); !errors.Is(err, context.Canceled) { //nolint:bodyclose // by bodyOf
+		if _, err := bodyOf(postTo(ctx, callClient(t, nil), address)); !errors.Is(err, context.Canceled) {
 			t.Errorf("after %q: got %v", sent, err)
 		}
 		<-hungUp
@@ -158,7 +158,7 @@ func TestAConnectionThatItsServerClosedIsPassedOver(t *testing.T) {
 	defer server.Close()
 	client := callClient(t, server.Client().Transport.(*http.Transport).TLSClientConfig)
 	for range 3 {
-		if body, err := bodyOf(postTo(t.Context(), client, server.URL)); body != "hi" { //nolint:bodyclose // by bodyOf
+		if body, err := bodyOf(postTo(t.Context(), client, server.URL)); body != "hi" {
 			t.Fatal(err)
 		}
 		server.CloseClientConnections()
@@ -177,7 +177,7 @@ func TestAProxyIsUsed(t *testing.T) {
 		t.Skip("net/http takes every request here")
 	}
 	d.general.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }
-	if body, err := bodyOf(postTo(t.Context(), client, origin+"/mcp")); body != origin+"/mcp" || dials.Load() > 0 { //nolint:bodyclose // by bodyOf
+	if body, err := bodyOf(postTo(t.Context(), client, origin+"/mcp")); body != origin+"/mcp" || dials.Load() > 0 {
 		t.Errorf("got %q, %v", body, err)
 	}
 }
