@@ -20,10 +20,6 @@ import (
 	"github.com/tamis-mcp/tamis/internal/netguard"
 )
 
-func (a *app) reviewCommands() []*cobra.Command {
-	return []*cobra.Command{a.checkCommand(), a.lockCommand()}
-}
-
 type checkFlags struct {
 	fix, offline bool
 	format, lang *choice

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -109,9 +108,18 @@ Start with: tamis demo`,
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	a.logFlags(root)
-	root.AddCommand(slices.Concat(
-		[]*cobra.Command{a.demoCommand(), a.serveCommand(), a.askCommand(), a.toolsCommand(), a.keyCommand(), a.versionCommand()},
-		a.mcpCommands(), a.reviewCommands(), a.draftCommands(), a.searchCommands(), a.loginCommands(),
-	)...)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Get started:", a.demoCommand(), a.initCommand())
+	group("Run the gateway:", a.askCommand(), a.serveCommand(), a.stdioCommand())
+	group("Review and tighten a scope:", a.checkCommand(), a.exportCommand(), a.lockCommand(), a.suggestCommand(), a.toolsCommand())
+	group("Measure tool choice:", a.evalCommand(), a.searchCommand())
+	group("Manage credentials:", a.keyCommand(), a.loginCommand())
+	root.AddCommand(a.versionCommand())
 	return root
 }

@@ -20,10 +20,6 @@ import (
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
-func (a *app) draftCommands() []*cobra.Command {
-	return []*cobra.Command{a.initCommand(), a.suggestCommand(), a.exportCommand()}
-}
-
 type initFlags struct {
 	output, label          string
 	env                    []string

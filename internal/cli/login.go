@@ -22,7 +22,7 @@ type loginFlags struct {
 	timeout           time.Duration
 }
 
-func (a *app) loginCommands() []*cobra.Command {
+func (a *app) loginCommand() *cobra.Command {
 	var flags loginFlags
 	cmd := &cobra.Command{
 		Use:   "login LABEL",
@@ -41,7 +41,7 @@ folder and renewed as needed. A running gateway picks them up without a restart.
 	cmd.Flags().StringSliceVar(&flags.scopes, "scope", nil, "`scopes` to ask for, beside those of the last sign-in; repeatable")
 	cmd.Flags().DurationVar(&flags.timeout, "timeout", 5*time.Minute, "how long to wait for the sign-in")
 	cmd.MarkFlagsMutuallyExclusive("forget", "scope")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (a *app) login(ctx context.Context, label string, flags loginFlags) error {

@@ -17,10 +17,6 @@ import (
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
-func (a *app) searchCommands() []*cobra.Command {
-	return []*cobra.Command{a.searchCommand(), a.evalCommand()}
-}
-
 // subjectFlags choose the servers whose tools are ranked.
 type subjectFlags struct {
 	labels []string

@@ -21,7 +21,7 @@ type stdioFlags struct {
 	scope *scopeFlags
 }
 
-func (a *app) mcpCommands() []*cobra.Command {
+func (a *app) stdioCommand() *cobra.Command {
 	var flags stdioFlags
 	cmd := &cobra.Command{
 		Use:   "stdio [URL | -- COMMAND...]",
@@ -48,7 +48,7 @@ needs, such as those in the "env" of the client's entry.`,
 	flags.scope = addScopeFlags(cmd)
 	cmd.Flags().StringVar(&flags.label, "server", "", "serve only the configured server with this `label`")
 	cmd.Flags().StringSliceVar(&flags.env, "env", nil, "`variables` to pass on to the command, by name; repeatable")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // stdioConfig returns the config to serve, and the label to mount.
