@@ -14,6 +14,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/gateway"
 	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/search"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
@@ -149,3 +150,9 @@ func (a *app) open(cfg *config.Config, opts gateway.Options) (*gateway.Gateway, 
 
 // closing closes the gateway, and adds any failure to *err.
 func closing(gw *gateway.Gateway, err *error) { *err = errors.Join(*err, gw.Close()) }
+
+// embedder returns nil if the config names no embeddings endpoint.
+func (a *app) embedder(cfg *config.Config) (*search.Embedder, error) {
+	dir, _ := a.stateFolder() // without one, vectors stay in memory
+	return gateway.Embedder(cfg, dir, a.logger(slog.LevelWarn))
+}

@@ -43,7 +43,7 @@ func (a *app) askCommand() *cobra.Command {
 	flags.toolChoice = choiceFlag(cmd, cmd.Flags(), "tool-choice", "whether the first turn must call a tool", "auto", "required", "none")
 	cmd.Flags().StringVar(&flags.model, "model", "", "`name` of the model (default: the first in the config)")
 	cmd.Flags().StringVar(&flags.instructions, "instructions", "", "system `text` for the model")
-	cmd.Flags().StringSliceVar(&flags.servers, "server", nil, "use only the servers with these `labels`")
+	serverFlag(cmd, &flags.servers)
 	cmd.Flags().UintVar(&flags.maxTurns, "max-turns", 0, "most model turns that may call tools (default: limits.max_turns)")
 	return cmd
 }
@@ -117,9 +117,7 @@ func (a *app) watch(events iter.Seq[convo.Event], showText bool) (response *conv
 	for e := range events {
 		switch {
 		case e.Kind == convo.Started:
-			for _, warning := range e.Response.Warnings {
-				a.notef("warning: %s\n", text.Printable(warning))
-			}
+			a.warnAll(e.Response.Warnings)
 		case e.Kind == convo.Finished:
 			response = e.Response
 		case e.Kind == convo.TextDelta && showText:

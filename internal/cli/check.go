@@ -13,7 +13,6 @@ import (
 	"github.com/tamis-mcp/tamis/internal/check"
 	"github.com/tamis-mcp/tamis/internal/check/report"
 	"github.com/tamis-mcp/tamis/internal/config"
-	"github.com/tamis-mcp/tamis/internal/describe"
 	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/gateway"
 	"github.com/tamis-mcp/tamis/internal/lock"
@@ -63,9 +62,7 @@ func (a *app) check(ctx context.Context, args []string, flags checkFlags) error 
 	if err != nil {
 		return err
 	}
-	if flags.lang.value == "fr" {
-		in.Language = describe.French
-	}
+	in.Language = chosenLanguage(flags.lang)
 	run := check.Run
 	if flags.fix {
 		run = a.fixDescriptions

@@ -36,7 +36,7 @@ func (a *app) fixDescriptions(in check.Input) (*check.Report, error) {
 		}
 		for _, f := range round {
 			if err := file.SetDescription(entryOf(f), f.Edit.Description); err != nil {
-				a.notef("warning: %s\n", text.Printable(err.Error()))
+				a.warnf("%v", err)
 			} else {
 				changes.WriteString(rewriting(in.Config, f))
 			}

@@ -161,14 +161,8 @@ func (e *evaluation) load(cmd *cobra.Command, path string) error {
 	if e.suite, err = eval.NewSuite(path, cases, e.servers); err != nil {
 		return usageError{err}
 	}
-	e.warn(e.suite.Warnings)
+	e.warnAll(e.suite.Warnings)
 	return nil
-}
-
-func (e *evaluation) warn(warnings []string) {
-	for _, warning := range warnings {
-		e.notef("warning: %s\n", text.Printable(warning))
-	}
 }
 
 func (e *evaluation) scoreRanking(ctx context.Context) error {
@@ -212,7 +206,7 @@ func (e *evaluation) scoreModel(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		e.warn(report.Add(result))
+		e.warnAll(report.Add(result))
 	}
 	if e.format.value == "json" {
 		err = e.printJSON(report)

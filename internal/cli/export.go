@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tamis-mcp/tamis/internal/conceal"
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/export"
 	"github.com/tamis-mcp/tamis/internal/gateway"
@@ -32,7 +31,8 @@ through Tamis, and nothing is lost.`,
 	}
 	a.configFlags(cmd)
 	a.profileFlag(cmd)
-	labels := serverFlag(cmd)
+	var labels []string
+	serverFlag(cmd, &labels)
 	unpinned := cmd.Flags().Bool("ignore-lock", false, "export although the target cannot keep to tamis.lock")
 	var targets []string
 	for _, t := range export.Targets() {
@@ -46,7 +46,7 @@ through Tamis, and nothing is lost.`,
 		if err != nil {
 			return err
 		}
-		servers, err := a.exported(cfg, *labels)
+		servers, err := a.exported(cfg, labels)
 		if err != nil {
 			return err
 		}
@@ -65,15 +65,13 @@ through Tamis, and nothing is lost.`,
 			return err
 		}
 		_, err = a.Stdout.Write(snippet.Text)
-		a.noteAll(snippet.Notes)
+		for _, note := range snippet.Notes {
+			a.notef("note: %s\n", text.Printable(note))
+		}
 		a.noteVariables(snippet.Variables)
 		return err
 	}
 	return cmd
-}
-
-func serverFlag(cmd *cobra.Command) *[]string {
-	return cmd.Flags().StringArray("server", nil, "only the server with this `label`; repeatable")
 }
 
 // exported returns the servers that --profile reaches, or only those with these labels.
@@ -153,24 +151,4 @@ func (a *app) exportForClient(cfg *config.Config, servers []export.Server) (*exp
 		flags = append(flags, "--profile", a.profile)
 	}
 	return export.ForClient(cfg, servers, flags)
-}
-
-func (a *app) noteAll(notes []string) {
-	for _, note := range notes {
-		a.notef("note: %s\n", text.Printable(note))
-	}
-}
-
-// noteVariables says what to put in each variable, and never its value.
-func (a *app) noteVariables(variables []conceal.Variable) {
-	width := 0
-	for _, v := range variables {
-		width = max(width, len(v.Name))
-	}
-	if width > 0 {
-		a.notef("Set these variables, which stand for values that may be secret:\n")
-	}
-	for _, v := range variables {
-		a.notef("%s\n", fmt.Sprintf("  %-*s  %s", width, v.Name, text.Line(v.Server+": "+v.Holds, 200)))
-	}
 }

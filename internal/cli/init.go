@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tamis-mcp/tamis/internal/config"
-	"github.com/tamis-mcp/tamis/internal/describe"
 	"github.com/tamis-mcp/tamis/internal/draft"
 	"github.com/tamis-mcp/tamis/internal/gateway"
 	"github.com/tamis-mcp/tamis/internal/inventory"
@@ -56,13 +55,6 @@ only read are allowed, the others are listed as comments, and secrets become var
 	flags.lang = choiceFlag(cmd, cmd.Flags(), "lang", "language of the descriptions", "en", "fr")
 	flags.scope = addScopeFlags(cmd)
 	return cmd
-}
-
-func chosenLanguage(flag *choice) describe.Language {
-	if flag.value == "fr" {
-		return describe.French
-	}
-	return describe.English
 }
 
 func (a *app) initialise(ctx context.Context, own, command []string, flags initFlags) error {
@@ -146,9 +138,9 @@ func (a *app) draftServers(ctx context.Context, sources []*config.Config, flags 
 		for _, s := range source.Servers {
 			switch {
 			case s.Refusal != nil:
-				a.warn(s.Refusal)
+				a.warnf("%v", s.Refusal)
 			case slices.ContainsFunc(servers, func(other draft.Server) bool { return other.Label == s.Label }):
-				a.warn(fmt.Errorf("%s: server %q is left out, because an earlier file has one of that name", s.Scope.At, s.Label))
+				a.warnf("%s: server %q is left out, because an earlier file has one of that name", s.Scope.At, s.Label)
 			default:
 				servers = append(servers, draft.Server{Server: s, Chosen: source.Path == "" && !s.Scope.Allowed.IsAll()})
 				if !flags.offline || s.Catalog != "" {
@@ -185,7 +177,7 @@ func (a *app) listDrafts(ctx context.Context, source *config.Config, labels []st
 		case source.Path == "":
 			return fmt.Errorf("%w\nNothing is written. With --offline, the server is written with no tool allowed", in.err)
 		default:
-			a.warn(in.err)
+			a.warnf("%v", in.err)
 		}
 	}
 	return err
@@ -204,5 +196,3 @@ func (a *app) summariseDraft(servers []draft.Server) {
 		}
 	}
 }
-
-func (a *app) warn(err error) { a.notef("warning: %s\n", text.Printable(err.Error())) }

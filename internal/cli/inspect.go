@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -63,4 +64,34 @@ func chooseLabels(reachable, only []string) ([]string, error) {
 		return only, nil
 	}
 	return reachable, nil
+}
+
+// reportSlips warns of what the gateway would log, and returns an error if the server is closed.
+func (a *app) reportSlips(in inspection) (closed error) {
+	warn := func(format string, args ...any) {
+		a.warnf("server %q: %s", in.server.Label, fmt.Sprintf(format, args...))
+	}
+	for _, slip := range in.grant.Slips {
+		switch {
+		case slip.Closes:
+			message := fmt.Sprintf("server %q is closed: %s", in.server.Label, slip.Problem())
+			closed = errors.Join(closed, &config.Error{At: slip.At, Message: message})
+		case slip.At.Line > 0:
+			warn("%s: %s", slip.At, slip.Problem())
+		default:
+			warn("%s", slip.Problem())
+		}
+	}
+	if held := in.grant.Held(); len(held) > 0 {
+		warn("the lock hides %s, such as %s; review them with tamis lock", plural(len(held), "allowed tool"), held[0])
+	}
+	for _, err := range in.grant.Catalog.Skipped {
+		warn("%v", err)
+	}
+	for _, t := range in.grant.Tools {
+		if err := t.SchemaError(); err != nil {
+			warn("the schema of %s cannot be compiled, so only the server checks it: %v", t.Name, err)
+		}
+	}
+	return closed
 }

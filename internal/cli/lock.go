@@ -124,7 +124,7 @@ func (a *app) warnOfSuspectText(cfg *config.Config, inspections []inspection) er
 		return err
 	}
 	for _, f := range r.Findings {
-		a.notef("warning: server %q: %s [%s]\n", f.Server, text.Line(f.Message, 1000), f.Check)
+		a.warnf("server %q: %s [%s]", f.Server, text.Line(f.Message, 1000), f.Check)
 	}
 	return nil
 }

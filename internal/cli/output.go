@@ -3,52 +3,19 @@ package cli
 import (
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jedib0t/go-pretty/v6/table"
 	pretty "github.com/jedib0t/go-pretty/v6/text"
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"golang.org/x/term"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/tamis-mcp/tamis/internal/conceal"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
-
-// choice is a flag that takes one of a few words.
-type choice struct {
-	value string
-	words []string
-}
-
-// choiceFlag adds such a flag. The first word is the default.
-func choiceFlag(cmd *cobra.Command, flags *pflag.FlagSet, name, usage string, words ...string) *choice {
-	c := &choice{words[0], words}
-	flags.Var(c, name, usage+": "+strings.Join(words, ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
-	return c
-}
-
-// formatFlag adds --format, with text, json and any other formats.
-func formatFlag(cmd *cobra.Command, others ...string) *choice {
-	return choiceFlag(cmd, cmd.Flags(), "format", "output format", append([]string{"text", "json"}, others...)...)
-}
-
-func (c *choice) Set(word string) error {
-	if !slices.Contains(c.words, word) {
-		return fmt.Errorf("choose one of %s", strings.Join(c.words, ", "))
-	}
-	c.value = word
-	return nil
-}
-
-func (c *choice) String() string { return c.value }
-
-func (c *choice) Type() string { return "word" }
 
 // printf writes data, and notef everything else. Numbers get thousands separators.
 func (a *app) printf(format string, args ...any) {
@@ -57,6 +24,17 @@ func (a *app) printf(format string, args ...any) {
 
 func (a *app) notef(format string, args ...any) {
 	_, _ = message.NewPrinter(language.English).Fprintf(a.Stderr, format, args...) // there is nowhere left to complain
+}
+
+// warnf writes a warning, in which any text may be a server's.
+func (a *app) warnf(format string, args ...any) {
+	a.notef("warning: %s\n", text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) warnAll(warnings []string) {
+	for _, warning := range warnings {
+		a.warnf("%s", warning)
+	}
 }
 
 func (a *app) printJSON(v any) error {
@@ -97,4 +75,25 @@ func plural(n int, noun string) string {
 		noun += "s"
 	}
 	return message.NewPrinter(language.English).Sprintf("%d %s", n, noun)
+}
+
+func saving(before, after int) string {
+	if after >= before {
+		return plural(after, "token") + " on every turn"
+	}
+	return fmt.Sprintf("%s on every turn, down from %s (%d%% fewer)", plural(after, "token"), plural(before, "token"), 100*(before-after)/before)
+}
+
+// noteVariables says what to put in each variable, and never its value.
+func (a *app) noteVariables(variables []conceal.Variable) {
+	width := 0
+	for _, v := range variables {
+		width = max(width, len(v.Name))
+	}
+	if width > 0 {
+		a.notef("Set these variables, which stand for values that may be secret:\n")
+	}
+	for _, v := range variables {
+		a.notef("%s\n", fmt.Sprintf("  %-*s  %s", width, v.Name, text.Line(v.Server+": "+v.Holds, 200)))
+	}
 }

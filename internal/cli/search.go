@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 	"strings"
 
@@ -27,7 +26,7 @@ func (a *app) addSubjectFlags(cmd *cobra.Command) *subjectFlags {
 	f := new(subjectFlags)
 	a.configFlags(cmd)
 	a.profileFlag(cmd)
-	cmd.Flags().StringSliceVar(&f.labels, "server", nil, "use only the servers with these `labels`")
+	serverFlag(cmd, &f.labels)
 	cmd.Flags().StringVar(&f.source, "from", "", "a server's URL or saved tools/list, as the `source` in place of a config")
 	cmd.MarkFlagsMutuallyExclusive("from", "config")
 	return f
@@ -51,12 +50,6 @@ func (a *app) listServers(ctx context.Context, cfg *config.Config, labels []stri
 		err = errors.Join(err, in.err)
 	}
 	return servers, err
-}
-
-// embedder returns nil if the config names no embeddings endpoint.
-func (a *app) embedder(cfg *config.Config) (*search.Embedder, error) {
-	dir, _ := a.stateFolder() // without one, vectors stay in memory
-	return gateway.Embedder(cfg, dir, a.logger(slog.LevelWarn))
 }
 
 // foundTool is a hit as tamis search reports it.
@@ -116,7 +109,7 @@ func (a *app) rank(ctx context.Context, cfg *config.Config, docs []search.Docume
 	if err := index.Prepare(ctx, query); ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
-		a.notef("warning: %s; the tools are ranked by words alone\n", text.Printable(err.Error()))
+		a.warnf("%v; the tools are ranked by words alone", err)
 		index = search.NewIndex(docs, nil)
 	}
 	var found []foundTool

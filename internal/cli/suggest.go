@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +26,7 @@ type suggestFlags struct {
 	purpose, since, log string
 	minCalls            int
 	write               bool
-	labels              *[]string
+	labels              []string
 	format, lang        *choice
 }
 
@@ -57,7 +56,8 @@ standard error. With --profile, only that profile's entries change.`,
 	}
 	a.configFlags(cmd)
 	a.profileFlag(cmd)
-	flags.labels, flags.format = serverFlag(cmd), formatFlag(cmd)
+	serverFlag(cmd, &flags.labels)
+	flags.format = formatFlag(cmd)
 	flags.lang = choiceFlag(cmd, cmd.Flags(), "lang", "language of new descriptions, if there is no text to go by", "en", "fr")
 	cmd.Flags().StringVar(&flags.purpose, "for", "", "the `purpose` to choose tools for, in English or French")
 	cmd.Flags().StringVar(&flags.since, "since", "", "count only the calls of this `period`, such as 30d, or from this date (default the whole log)")
@@ -136,7 +136,7 @@ func (a *app) suggestInput(ctx context.Context, flags suggestFlags) (in suggest.
 	if in.Lock, err = lock.Load(lock.Beside(in.Config.Path)); err != nil {
 		return in, nil, err
 	}
-	inspections, err := a.inspect(ctx, in.Config, gateway.Options{PreferSaved: true}, *flags.labels...)
+	inspections, err := a.inspect(ctx, in.Config, gateway.Options{PreferSaved: true}, flags.labels...)
 	if err == nil && len(inspections) == 0 {
 		err = usagef("profile %q reaches no server, so there is nothing to tighten", a.profile)
 	}
@@ -167,8 +167,7 @@ func (a *app) readAudit(cfg *config.Config, path string, usage *suggest.Usage) (
 }
 
 func (a *app) suggestFor(ctx context.Context, in suggest.Input, purpose string) (*suggest.Result, error) {
-	stateDir, _ := a.stateFolder() // without one, vectors are not kept
-	embedder, err := gateway.Embedder(in.Config, stateDir, a.logger(slog.LevelWarn))
+	embedder, err := a.embedder(in.Config)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func (a *app) printSuggestions(r suggestReport, patch suggest.Patch, format stri
 		a.noteCalls(r.Attempts, "  ")
 	}
 	if r.Damaged > 0 {
-		a.notef("warning: skipped %s of the audit log that could not be read\n", plural(r.Damaged, "line"))
+		a.warnf("skipped %s of the audit log that could not be read", plural(r.Damaged, "line"))
 	}
 	switch {
 	case r.Written:

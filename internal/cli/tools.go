@@ -101,36 +101,6 @@ func (a *app) takeInventory(ctx context.Context, cfg *config.Config, labels []st
 	return servers, err
 }
 
-// reportSlips warns of what the gateway would log, and returns an error if the server is closed.
-func (a *app) reportSlips(in inspection) (closed error) {
-	warn := func(format string, args ...any) {
-		a.notef("warning: server %q: %s\n", in.server.Label, text.Printable(fmt.Sprintf(format, args...)))
-	}
-	for _, slip := range in.grant.Slips {
-		switch {
-		case slip.Closes:
-			message := fmt.Sprintf("server %q is closed: %s", in.server.Label, slip.Problem())
-			closed = errors.Join(closed, &config.Error{At: slip.At, Message: message})
-		case slip.At.Line > 0:
-			warn("%s: %s", slip.At, slip.Problem())
-		default:
-			warn("%s", slip.Problem())
-		}
-	}
-	if held := in.grant.Held(); len(held) > 0 {
-		warn("the lock hides %s, such as %s; review them with tamis lock", plural(len(held), "allowed tool"), held[0])
-	}
-	for _, err := range in.grant.Catalog.Skipped {
-		warn("%v", err)
-	}
-	for _, t := range in.grant.Tools {
-		if err := t.SchemaError(); err != nil {
-			warn("the schema of %s cannot be compiled, so only the server checks it: %v", t.Name, err)
-		}
-	}
-	return closed
-}
-
 func (a *app) printTools(servers []inventory.Server) {
 	all, allowed := 0, 0
 	for _, s := range servers {
@@ -170,13 +140,6 @@ func (a *app) toolRow(tool inventory.Tool) table.Row {
 		return table.Row{name, a.paint("visible, asks", pretty.FgYellow), tool.Effect, tool.Tokens}
 	}
 	return table.Row{name, a.paint("visible", pretty.FgGreen), tool.Effect, tool.Tokens}
-}
-
-func saving(before, after int) string {
-	if after >= before {
-		return plural(after, "token") + " on every turn"
-	}
-	return fmt.Sprintf("%s on every turn, down from %s (%d%% fewer)", plural(after, "token"), plural(before, "token"), 100*(before-after)/before)
 }
 
 // onlyTool keeps the tools with this name, which may be written LABEL__tool.
