@@ -99,7 +99,7 @@ Start with: tamis demo`,
 		SilenceUsage:  true,
 		// Cobra has accepted the flags and arguments by now.
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmpty(cmd.Flags()))
 			a.started = err == nil
 			return err
 		},

@@ -150,7 +150,11 @@ func TestEvalSetupsFollowTheConfig(t *testing.T) {
 			}
 			return modeltest.Call("call_tool", `{"name":"crm__get_contact","arguments":{}}`)
 		})
-		rig.eval(0, evalCase("Who?", "get_contact"), "--min=1", "--profile", profile)
+		flags := []string{"--min=1"}
+		if profile != "" {
+			flags = append(flags, "--profile", profile)
+		}
+		rig.eval(0, evalCase("Who?", "get_contact"), flags...)
 		var got []string
 		for _, r := range rig.model.Requests()[:4] {
 			_, description, _ := strings.Cut(r.System, "\n")

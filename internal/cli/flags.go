@@ -53,3 +53,18 @@ func chosenLanguage(flag *choice) describe.Language {
 func serverFlag(cmd *cobra.Command, labels *[]string) {
 	cmd.Flags().StringSliceVar(labels, "server", nil, "use only the servers with these `labels`; repeatable")
 }
+
+// refuseEmpty refuses a limiting flag with no value, as from a shell variable that
+// is not set. Taken for absent, it would give more than was meant.
+func refuseEmpty(flags *pflag.FlagSet) error {
+	for _, name := range []string{"config", "profile", "server", "listen", "tls-cert", "tls-key"} {
+		if !flags.Changed(name) {
+			continue
+		}
+		value := flags.Lookup(name).Value
+		if list, ok := value.(pflag.SliceValue); value.String() == "" || ok && len(list.GetSlice()) == 0 {
+			return fmt.Errorf("--%s is empty; give it a value, or leave the flag out", name)
+		}
+	}
+	return nil
+}
