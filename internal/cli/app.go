@@ -66,17 +66,14 @@ func (a *app) logger(level slog.Level) *slog.Logger {
 
 // loadConfig reads the config. Only the default file may be missing.
 func (a *app) loadConfig() (*config.Config, error) {
-	cfg, err := config.Load(cmp.Or(a.configPath, defaultConfig), a.LookupEnv)
-	if a.configPath == "" && errors.Is(err, fs.ErrNotExist) {
+	// A link that leads nowhere is a config that was lost, with its keys and limits.
+	if _, err := os.Lstat(defaultConfig); a.configPath == "" && errors.Is(err, fs.ErrNotExist) {
 		if _, err := os.Stat("tamis.yml"); err == nil {
 			return nil, usagef("found tamis.yml, and the default is %s; rename it, or pass -c tamis.yml", defaultConfig)
 		}
 		return config.Default(a.LookupEnv), nil
 	}
-	if err != nil {
-		return nil, usageError{err}
-	}
-	return cfg, nil
+	return config.Load(cmp.Or(a.configPath, defaultConfig), a.LookupEnv)
 }
 
 // loadServers reads the config for a command that has nothing to do without servers.
