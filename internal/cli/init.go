@@ -21,7 +21,6 @@ import (
 
 type initFlags struct {
 	output, label          string
-	env                    []string
 	force, stdout, offline bool
 	lang                   *choice
 	scope                  *scopeFlags
@@ -51,7 +50,6 @@ only read are allowed, the others are listed as comments, and secrets become var
 	cmd.Flags().BoolVar(&flags.force, "force", false, "replace the file if it exists")
 	cmd.Flags().BoolVar(&flags.offline, "offline", false, "start and contact no server; those with no saved list get no tools")
 	cmd.Flags().StringVar(&flags.label, "label", "", "the server_label `name`")
-	cmd.Flags().StringSliceVar(&flags.env, "env", nil, "`variables` to pass on to the command, by name; repeatable")
 	flags.lang = choiceFlag(cmd, cmd.Flags(), "lang", "language of the descriptions", "en", "fr")
 	flags.scope = addScopeFlags(cmd)
 	return cmd

@@ -21,9 +21,6 @@ func (a *app) initSources(own, command []string, flags initFlags) ([]*config.Con
 	if len(own) > 1 || len(own) == 1 && len(command) > 0 {
 		return nil, usagef("name one source; put a command after --, as in: tamis init -- npx some-server")
 	}
-	if len(flags.env) > 0 && len(command) == 0 {
-		return nil, usagef("--env goes with a command after --")
-	}
 	source := strings.Join(own, "")
 	if len(command) > 0 || isURL(source) || isCatalog(source) {
 		cfg, err := a.typedSource(source, command, flags)
@@ -56,12 +53,6 @@ func (a *app) typedSource(source string, command []string, flags initFlags) (*co
 		return nil, err
 	}
 	s := cfg.Servers[0]
-	if s.Env, err = a.passedVariables(flags.env); err != nil {
-		return nil, err
-	}
-	for name := range s.Env {
-		s.Env[name] = config.Variable(name, a.getenv(name))
-	}
 	s.Label = cmp.Or(flags.label, draft.Label(s))
 	return cfg, nil
 }

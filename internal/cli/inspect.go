@@ -54,16 +54,20 @@ func (a *app) inspect(ctx context.Context, cfg *config.Config, opts gateway.Opti
 	return inspections, group.Wait()
 }
 
-func chooseLabels(reachable, only []string) ([]string, error) {
+// chooseLabels returns each of only once, or all that are reachable if it is empty.
+func chooseLabels(reachable, only []string) (chosen []string, _ error) {
+	if len(only) == 0 {
+		return reachable, nil
+	}
 	for _, label := range only {
 		if !slices.Contains(reachable, label) {
 			return nil, usagef("there is no server %q%s", label, text.DidYouMean(label, reachable))
 		}
+		if !slices.Contains(chosen, label) {
+			chosen = append(chosen, label)
+		}
 	}
-	if len(only) > 0 {
-		return only, nil
-	}
-	return reachable, nil
+	return chosen, nil
 }
 
 // reportSlips warns of what the gateway would log, and returns an error if the server is closed.

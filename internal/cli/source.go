@@ -14,10 +14,10 @@ import (
 
 // scopeFlags describe a server on the command line, for use without a config.
 type scopeFlags struct {
-	allow, deny, headers []string
-	description          string
-	readOnly             bool
-	cmd                  *cobra.Command
+	allow, deny, headers, env []string
+	description               string
+	readOnly                  bool
+	cmd                       *cobra.Command
 }
 
 func addScopeFlags(cmd *cobra.Command) *scopeFlags {
@@ -27,12 +27,13 @@ func addScopeFlags(cmd *cobra.Command) *scopeFlags {
 	cmd.Flags().BoolVar(&f.readOnly, "read-only", false, "allow only the tools that are certain to read")
 	cmd.Flags().StringVar(&f.description, "description", "", "the server_description `text`")
 	cmd.Flags().StringArrayVar(&f.headers, "header", nil, "`header` for a URL, as 'Name: value'; repeatable")
+	cmd.Flags().StringSliceVar(&f.env, "env", nil, "`variables` to pass on to a command, by name; repeatable")
 	return f
 }
 
 // given reports whether any of the flags was used. With a config they would be ignored, so they are refused.
 func (f *scopeFlags) given() bool {
-	for _, name := range []string{"allow", "deny", "read-only", "description", "header"} {
+	for _, name := range []string{"allow", "deny", "read-only", "description", "header", "env"} {
 		if f.cmd.Flags().Changed(name) {
 			return true
 		}
@@ -96,9 +97,30 @@ func (a *app) sourceConfig(source string, command []string, flags *scopeFlags) (
 		}
 		server.Headers[name] = config.Literal(value)
 	}
+	if len(flags.env) > 0 && len(command) == 0 {
+		return nil, usagef("--env goes with a command after --")
+	}
+	if server.Env, err = a.passedVariables(flags.env); err != nil {
+		return nil, err
+	}
 	cfg := config.Default(a.LookupEnv)
 	cfg.Servers = []*config.Server{server}
 	return cfg, nil
+}
+
+func (a *app) passedVariables(names []string) (map[string]config.Value, error) {
+	env := make(map[string]config.Value, len(names))
+	for _, name := range names {
+		if name, _, hasValue := strings.Cut(name, "="); hasValue {
+			return nil, usagef("--env takes a name alone, since a command line is public; set %s in the environment and write --env %[1]s", name)
+		}
+		value, ok := a.LookupEnv(name)
+		if !ok {
+			return nil, usagef(`--env %s: the variable is not set; export it or, in an MCP client's entry, add it to "env"`, name)
+		}
+		env[name] = config.Variable(name, value)
+	}
+	return env, nil
 }
 
 func stem(path string) string {

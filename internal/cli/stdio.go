@@ -17,7 +17,6 @@ import (
 
 type stdioFlags struct {
 	label string
-	env   []string
 	scope *scopeFlags
 }
 
@@ -47,7 +46,6 @@ needs, such as those in the "env" of the client's entry.`,
 	a.profileFlag(cmd)
 	flags.scope = addScopeFlags(cmd)
 	cmd.Flags().StringVar(&flags.label, "server", "", "serve only the configured server with this `label`")
-	cmd.Flags().StringSliceVar(&flags.env, "env", nil, "`variables` to pass on to the command, by name; repeatable")
 	return cmd
 }
 
@@ -59,7 +57,7 @@ func (a *app) stdioConfig(own, command []string, flags stdioFlags) (*config.Conf
 	switch {
 	case len(own) > 1 || len(own) == 1 && (len(command) > 0 || !isURL(own[0])):
 		return nil, "", usagef("give one URL, or put a command after --, as in: tamis stdio --allow a,b -- npx some-server")
-	case len(flags.env) > 0 && len(command) == 0:
+	case len(flags.scope.env) > 0 && len(command) == 0:
 		return nil, "", usagef("--env goes with a command after --; in a config, give the server an env")
 	case len(own)+len(command) == 0 && flags.scope.given():
 		return nil, "", usagef("--allow and the like need a URL, or a command after --; in a config, set allowed_tools on the server")
@@ -73,24 +71,7 @@ func (a *app) stdioConfig(own, command []string, flags stdioFlags) (*config.Conf
 	if err != nil {
 		return nil, "", err
 	}
-	server := cfg.Servers[0]
-	server.Env, err = a.passedVariables(flags.env)
-	return cfg, server.Label, err
-}
-
-func (a *app) passedVariables(names []string) (map[string]config.Value, error) {
-	env := make(map[string]config.Value, len(names))
-	for _, name := range names {
-		if name, _, hasValue := strings.Cut(name, "="); hasValue {
-			return nil, usagef("--env takes a name alone, since a command line is public; set %s in the environment and write --env %[1]s", name)
-		}
-		value, ok := a.LookupEnv(name)
-		if !ok {
-			return nil, usagef(`--env %s: the variable is not set; add it to the "env" of the client's entry`, name)
-		}
-		env[name] = config.Literal(value)
-	}
-	return env, nil
+	return cfg, cfg.Servers[0].Label, nil
 }
 
 func (a *app) serveStdio(ctx context.Context, cfg *config.Config, label string) (err error) {

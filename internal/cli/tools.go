@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	pretty "github.com/jedib0t/go-pretty/v6/text"
@@ -66,16 +67,12 @@ func (a *app) toolsSubject(cmd *cobra.Command, args []string, scope *scopeFlags)
 	if len(own) > 1 || len(own) == 1 && len(command) > 0 {
 		return nil, nil, usagef("name one server; put a command after --")
 	}
-	if len(command) > 0 {
-		cfg, err = a.sourceConfig("", command, scope)
-		return cfg, nil, err
-	}
-	if len(own) == 1 {
-		info, err := os.Stat(own[0])
-		if isURL(own[0]) || err == nil && !info.IsDir() {
-			cfg, err = a.sourceConfig(own[0], nil, scope)
-			return cfg, nil, err
+	if source := strings.Join(own, ""); len(command) > 0 || isURL(source) || a.isFileAndNoLabel(source) {
+		if a.configPath != "" || a.profile != "" {
+			return nil, nil, usagef("-c and --profile choose from a config, so they go with a label, not with a URL, a file or a command")
 		}
+		cfg, err = a.sourceConfig(source, command, scope)
+		return cfg, nil, err
 	}
 	if cfg, err = a.loadServers(); err != nil && len(own) == 1 {
 		return nil, nil, fmt.Errorf("%q is not a URL or a file, and as a label: %w", own[0], err)
@@ -84,6 +81,15 @@ func (a *app) toolsSubject(cmd *cobra.Command, args []string, scope *scopeFlags)
 		err = usagef("--allow and its like go with a URL, a file or a command; a configured server has its scope in %s", cfg.Path)
 	}
 	return cfg, own, err
+}
+
+// isFileAndNoLabel lets a label win, since a server's program is often a file of that name.
+func (a *app) isFileAndNoLabel(name string) bool {
+	if info, err := os.Stat(name); err != nil || info.IsDir() {
+		return false
+	}
+	cfg, err := a.loadConfig()
+	return err != nil || cfg.Server(name) == nil
 }
 
 // takeInventory returns the servers that could be listed, and the failures of the others.
