@@ -27,6 +27,8 @@ type Authenticator struct {
 	profiles []*config.Profile
 	limiters map[string]*rate.Limiter // by profile
 	provider *provider                // nil without OIDC
+	// unresolved is set if there is no provider only because its variables are missing.
+	unresolved error
 }
 
 // New does no I/O. apiKey is the operator's key, or "".
@@ -41,8 +43,11 @@ func New(cfg *config.Config, apiKey string, logger *slog.Logger) (*Authenticator
 		return nil, err
 	}
 	if cfg.OIDC != nil {
+		// A command that admits no caller must not need the issuer's variables.
 		if a.provider, err = newProvider(*cfg.OIDC, logger); err != nil {
-			return nil, err
+			if a.unresolved = cfg.CheckVariables(); a.unresolved == nil {
+				return nil, err
+			}
 		}
 	}
 	return a, nil
@@ -129,7 +134,11 @@ func (a *Authenticator) identify(r *http.Request) (policy.Caller, error) {
 	if caller, ok := a.keys[hash]; ok {
 		return caller, nil
 	}
-	if a.provider == nil || strings.Count(credential, ".") != 2 {
+	isToken := strings.Count(credential, ".") == 2
+	if isToken && a.unresolved != nil {
+		return policy.Caller{}, &fault.Error{Message: "the token cannot be checked, because a variable under oidc is not set", Cause: a.unresolved}
+	}
+	if a.provider == nil || !isToken {
 		return policy.Caller{}, fault.New(fault.Unauthenticated, "the key is not valid; send TAMIS_API_KEY or a profile's key (not its hash, nor a model provider's key)")
 	}
 	caller, err := a.provider.verify(r.Context(), credential, hash)

@@ -242,3 +242,19 @@ func BenchmarkAdmit(b *testing.B) {
 		})
 	}
 }
+
+func TestAnIssuerWithAMissingVariableAdmitsNobody(t *testing.T) {
+	cfg, err := config.Parse("tamis.yaml", []byte(`oidc: {issuer: "${ISSUER}", audience: tamis}`), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := build(t, *cfg, "")
+	for credential, want := range map[string]string{"": "a key is required", "a.b.c": "a variable under oidc is not set"} {
+		r := httptest.NewRequest(http.MethodGet, "http://localhost/mcp", nil)
+		r.RemoteAddr = "127.0.0.1:1"
+		r.Header.Set("Authorization", "Bearer "+credential)
+		if _, err := a.Admit(r); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", credential, err, want)
+		}
+	}
+}
