@@ -14,6 +14,10 @@ const (
 	// runners take a package, a module or an image as their first word that is not a subcommand.
 	runners     = "npx bunx pnpx pnpm yarn npm uvx uv pipx docker podman deno dnx go"
 	subcommands = "run exec dlx x tool start serve server stdio mcp cmd /c"
+	// A runner's bareFlags take no value. Its valuedFlags, plainFlags and those named like a secret take one.
+	bareFlags   = "-y --yes -q --quiet -i -it --rm --init -A --"
+	valuedFlags = "-p --publish --name -u --user -l --label --env-file --entrypoint --add-host --cap-add --cap-drop --memory --cpus " +
+		"--registry --index --index-url --extra-index-url --spec --project --extra"
 	// plainFlags take values that are not secret, provided that they read as words.
 	plainFlags = "-m --from --with --package --python --directory --port --host --transport --log-level --server --profile " +
 		"--toolsets --tools --browser --mode --access-mode --region --local-timezone --network --pull --platform -v --volume --mount -w --workdir"
@@ -88,10 +92,13 @@ func (l *commandLine) next(arg string, position int) string {
 
 // takesPackage reports whether arg is what a runner runs.
 func (l *commandLine) takesPackage(flag, arg string) bool {
-	if !l.wantsPackage || flag != "" && !among(flag, "-y --yes -q --quiet -i -it --rm --init -A --") {
+	if !l.wantsPackage || among(flag, valuedFlags) || among(flag, plainFlags) || among(flag, "-e --env") || namesSecret(flag) {
 		return false
 	}
 	l.wantsPackage = false
+	if flag != "" && !among(flag, bareFlags) {
+		return false // it may be the package or the flag's value, so no later word is sure to be the package either
+	}
 	name, _, _ := strings.Cut(arg, "@sha256:")
 	hasUser := strings.Contains(name, ":") && strings.LastIndex(name, "@") > strings.Index(name, ":")+1
 	return isWords(name, "@/._-:=[]") && !hasUser && !strings.Contains(name, "://")

@@ -43,6 +43,8 @@ func TestArgumentsStayOnlyIfPlainlyHarmless(t *testing.T) {
 		"npx mcp-remote https://crm.test/mcp --header Authorization:${TOKEN}":     "npx mcp-remote https://crm.test/mcp --header Authorization:$${TOKEN}",
 
 		"npx crm hush":                             "npx crm ${CRM_ARG_2}",
+		"npx --prefer-offline crm hush":            "npx --prefer-offline ${CRM_PREFER_OFFLINE} ${CRM_ARG_3}",
+		"docker run --name hush acme/crm hush":     "docker run --name ${CRM_NAME} acme/crm ${CRM_ARG_5}",
 		"crm hush":                                 "crm ${CRM_ARG_1}",
 		"npx --api-key hush crm":                   "npx --api-key ${CRM_API_KEY} crm",
 		"crm --token=hush --password run":          "crm --token=${CRM_TOKEN} --password ${CRM_PASSWORD}",
