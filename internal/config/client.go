@@ -76,7 +76,7 @@ func anyHas(servers *syntax.Node, keys ...string) bool {
 type client struct {
 	*decoder
 	inputs   []*syntax.Node   // VS Code's prompts
-	only     *[]string        // if set, the servers that are switched on
+	only     [][]string       // a server is switched on only if each of these names it
 	off      []string         // the servers that are switched off
 	excluded []policy.Pattern // tools, on every server
 }
@@ -126,7 +126,7 @@ func (d *decoder) clientFile(root *syntax.Node, language syntax.Language) *synta
 }
 
 func (c *client) fileKeys(servers form) []key {
-	only := fresh(c.words, func(_ *syntax.Node, labels *[]string) { c.only = labels })
+	only := fresh(c.words, func(_ *syntax.Node, labels *[]string) { c.only = append(c.only, *labels) })
 	inputs := form{read: func(n *syntax.Node) { c.inputs = n.Items() }}
 	mcp := form{read: func(n *syntax.Node) {
 		for _, other := range c.settings(n, []key{
@@ -187,7 +187,8 @@ func (c *client) project(projects *syntax.Node) *syntax.Node {
 // switchedOff ignores case, as Gemini CLI does.
 func (c *client) switchedOff(label string) bool {
 	is := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), label) }
-	return slices.ContainsFunc(c.off, is) || c.only != nil && !slices.ContainsFunc(*c.only, is)
+	lacks := func(names []string) bool { return !slices.ContainsFunc(names, is) }
+	return slices.ContainsFunc(c.off, is) || slices.ContainsFunc(c.only, lacks)
 }
 
 // nearMiss reports n if its key is one of these but for case, separators or a slip of the hand.

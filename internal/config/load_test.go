@@ -302,3 +302,11 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestBothListsOfAllowedServersApply(t *testing.T) {
+	c := mustParse(t, "settings.json", `{"mcp": {"allowed": ["a"]}, "allowMCPServers": ["a", "b"],
+		"mcpServers": {"a": {"command": "a"}, "b": {"command": "b"}}}`)
+	if c.Server("a") == nil || c.Server("b") != nil {
+		t.Errorf("got %d servers, want only a", len(c.Servers))
+	}
+}
