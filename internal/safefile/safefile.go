@@ -4,17 +4,21 @@ package safefile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 )
 
 // Write replaces the file at path, or the one that path links to, and keeps its
-// mode. A new file gets perm.
+// mode and, where it may, its owner. A new file gets perm.
 func Write(path string, data []byte, perm fs.FileMode) error {
-	switch info, err := os.Stat(path); {
+	old, err := os.Stat(path)
+	switch {
+	case err == nil && !old.Mode().IsRegular():
+		return fmt.Errorf("%s is a folder or a device; name a file", path)
 	case err == nil:
-		perm = info.Mode().Perm()
+		perm = old.Mode().Perm()
 		if path, err = filepath.EvalSymlinks(path); err != nil {
 			return err
 		}
@@ -26,6 +30,9 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 		return err
 	}
 	defer os.Remove(temporary.Name())
+	if old != nil {
+		keepOwner(temporary, old)
+	}
 	_, err = temporary.Write(data)
 	if err := errors.Join(err, temporary.Chmod(perm), temporary.Sync(), temporary.Close()); err != nil {
 		return err
