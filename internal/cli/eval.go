@@ -141,6 +141,9 @@ func (e *evaluation) readFlags(cmd *cobra.Command) error {
 	if _, err := os.Stat(filepath.Dir(e.html)); err != nil {
 		return usagef("--html: %w", err)
 	}
+	if info, err := os.Stat(e.html); err == nil && info.IsDir() {
+		return usagef("--html: %s is a folder; name a file, such as report.html", e.html)
+	}
 	return nil
 }
 
