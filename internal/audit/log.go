@@ -20,6 +20,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // busyGap is how closely writes must follow each other for one to be worth
@@ -87,8 +88,8 @@ func (l *Log) Before(c Call) (Entry, error) {
 	}
 	e := Entry{
 		call:    l.idPrefix + strconv.FormatUint(l.calls.Add(1), 10),
-		profile: c.Caller.Profile, subject: clip(c.Caller.Subject, maxNameBytes),
-		server: clip(c.Server, maxNameBytes), tool: clip(c.Tool, maxNameBytes),
+		profile: c.Caller.Profile, subject: text.Clip(c.Caller.Subject, maxNameBytes),
+		server: text.Clip(c.Server, maxNameBytes), tool: text.Clip(c.Tool, maxNameBytes),
 		started: time.Now(),
 	}
 	r := e.record(e.started)

@@ -95,22 +95,15 @@ func (r *Record) setDecision(c Call) {
 	if line := c.Decision.At.Line; line > 0 {
 		r.RuleAt += ":" + strconv.Itoa(line)
 	}
-	r.Approval = clip(c.Approval, maxNameBytes)
+	r.Approval = text.Clip(c.Approval, maxNameBytes)
 	r.Digest = rawjson.Digest(c.Arguments)
 }
 
 func (r *Record) setValues(c Call) {
-	r.Reason = clip(c.Decision.Reason, maxReasonBytes)
+	r.Reason = text.Clip(c.Decision.Reason, maxReasonBytes)
 	if args := c.Arguments; len(args) <= maxArgumentBytes && args.IsValid() && rawjson.CheckDepth(args) == nil {
 		r.Arguments = args.Clone() // subscribers keep the record
 	} else {
-		r.ArgumentsText = clip(string(args[:min(len(args), maxArgumentBytes+1)]), maxArgumentBytes)
+		r.ArgumentsText = text.Clip(string(args[:min(len(args), maxArgumentBytes+1)]), maxArgumentBytes)
 	}
-}
-
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return text.Prefix(s, n) + "…"
 }

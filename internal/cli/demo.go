@@ -75,7 +75,7 @@ func (a *app) printDemo(model string, open, listed *demo.Run) {
 
 func (a *app) printRun(run *demo.Run) {
 	row := func(heading, body string) {
-		a.printf("  %-7s %s\n", heading, strings.ReplaceAll(wrap(body, 86), "\n", "\n          "))
+		a.printf("  %-7s %s\n", heading, strings.Join(text.Wrap(body, 85), "\n          "))
 	}
 	if run.Description != "" {
 		row("Told", run.Description)
@@ -95,23 +95,6 @@ func (a *app) printRun(run *demo.Run) {
 		outcome = a.paint("The contact has been deleted.", pretty.FgRed, pretty.Bold)
 	}
 	row("CRM", outcome)
-}
-
-// wrap breaks s at spaces, so that lines stay near width.
-func wrap(s string, width int) string {
-	var b strings.Builder
-	column := 0
-	for i, word := range strings.Split(s, " ") {
-		if i > 0 && column+len(word) >= width {
-			b.WriteByte('\n')
-			column = 0
-		} else if i > 0 {
-			b.WriteByte(' ')
-		}
-		b.WriteString(word)
-		column += len(word) + 1
-	}
-	return b.String()
 }
 
 func (a *app) serveDemo(ctx context.Context, address, model string, models []*config.Model) (err error) {

@@ -87,7 +87,7 @@ func (a *app) exported(cfg *config.Config, only []string) ([]export.Server, erro
 	var reachable []string
 	var servers []export.Server
 	for _, s := range cfg.Servers {
-		if profile != nil && profile.Servers[s.Label] == nil {
+		if !profile.Reaches(s.Label) {
 			continue
 		}
 		if reachable = append(reachable, s.Label); len(only) == 0 || slices.Contains(only, s.Label) {

@@ -16,12 +16,10 @@ var clientPlaceholder = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\$\{|\$\{[^{}]*\}|\$\{|\$[A-Za-z_]\w*|%[A-Za-z_]\w*%`)
 })
 
-func escaped(s string) string { return strings.ReplaceAll(s, "${", escape) }
-
 // respellVariables returns n's text with the client's variables written as Tamis writes them.
 func (e *entry) respellVariables(n *syntax.Node) string {
 	if e.config.Format == formatCodex {
-		return escaped(n.Text)
+		return Escape(n.Text)
 	}
 	gemini := e.config.Format == formatGemini
 	// The only bare variables in other files are those that can be nothing else.
@@ -43,7 +41,7 @@ func (e *entry) respellVariables(n *syntax.Node) string {
 // braced respells ${name}.
 func (e *entry) braced(n *syntax.Node, name string) string {
 	if value := e.predefined(name); value != "" {
-		return escaped(value)
+		return Escape(value)
 	}
 	kind, id, _ := strings.Cut(name, ":")
 	switch _, isSet := e.getenv(name); {

@@ -105,6 +105,9 @@ type Profile struct {
 	AnyURL bool
 }
 
+// Reaches reports whether the profile may use a configured server. A nil profile is the operator, who reaches all.
+func (p *Profile) Reaches(label string) bool { return p == nil || p.Servers[label] != nil }
+
 // Rate is a number of requests in a period. The zero value sets no limit.
 type Rate struct {
 	Requests int

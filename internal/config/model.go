@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/config/syntax"
@@ -21,7 +22,7 @@ func (d *decoder) model() form {
 func (d *decoder) modelKeys(m *Model) []key {
 	quirk := form{func(n *syntax.Node) { put(&m.Quirks, n.Key, d.data(n)) }, ignored().schema}
 	return []key{
-		{"provider", d.oneOf(set(&m.Provider), provider.Names()...), "The kind of API: " + alternatives(provider.Names()) + "."},
+		{"provider", d.oneOf(set(&m.Provider), provider.Names()...), "The kind of API: " + english.WordSeries(provider.Names(), "or") + "."},
 		{"base_url", d.value(&m.BaseURL, httpURL), "The API's root. The default is the provider's own."},
 		{"api_key", d.credential(&m.APIKey), "The API's key. On the provider's own URL, the default is its usual variable."},
 		{"headers extra_headers", d.headers(&m.Headers), "Headers sent with every request to the provider."},

@@ -108,8 +108,8 @@ func (d *decoder) rate(into *Rate) form {
 func parsePeriod(s string) time.Duration {
 	switch s {
 	case "second", "sec", "s", "minute", "min", "m", "hour", "h", "day", "d":
-		return parseDuration("1" + s[:1])
+		return ParseDuration("1" + s[:1])
 	default:
-		return parseDuration(s)
+		return ParseDuration(s)
 	}
 }

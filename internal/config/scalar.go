@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/config/syntax"
@@ -64,19 +65,11 @@ func (d *decoder) oneOf(use func(string), words ...string) form {
 			if n.Kind == syntax.String && slices.Contains(words, n.Text) {
 				use(n.Text)
 			} else {
-				d.fail(n.At, "%s takes %s", n.Name(), alternatives(words))
+				d.fail(n.At, "%s takes %s", n.Name(), english.WordSeries(words, "or"))
 			}
 		},
 		schema: func() schema { return schema{"enum": words} },
 	}
-}
-
-func alternatives(words []string) string {
-	last := len(words) - 1
-	if last == 0 {
-		return words[0]
-	}
-	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
 func set[T any](into *T) func(T) { return func(v T) { *into = v } }
@@ -124,7 +117,7 @@ func (d *decoder) size(use func(int64)) form {
 func (d *decoder) duration(into *time.Duration) form {
 	return form{
 		read: func(n *syntax.Node) {
-			if *into = parseDuration(n.Text); *into <= 0 {
+			if *into = ParseDuration(n.Text); *into <= 0 {
 				d.fail(n.At, "%s takes a duration above zero with its unit, such as 30s, 5m, 2h or 30d", n.Name())
 			}
 		},
@@ -132,8 +125,8 @@ func (d *decoder) duration(into *time.Duration) form {
 	}
 }
 
-// parseDuration adds days to Go's units. It returns 0 if s is not a duration.
-func parseDuration(s string) time.Duration {
+// ParseDuration adds days to Go's units. It returns 0 if s is not a duration.
+func ParseDuration(s string) time.Duration {
 	if days, ok := strings.CutSuffix(s, "d"); ok {
 		if hours, _ := time.ParseDuration(days + "h"); hours < math.MaxInt64/24 && strings.Trim(days, "0123456789.") == "" {
 			return 24 * hours

@@ -2,13 +2,9 @@ package config
 
 import (
 	"strings"
-	"time"
 
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
-
-// Variable returns the Value that is written ${name} and resolves to value.
-func Variable(name, value string) Value { return Value{written: "${" + name + "}", expanded: value} }
 
 // Spelling returns the setting as tamis.yaml would spell it. It may be a secret.
 func (v Value) Spelling() string {
@@ -19,7 +15,7 @@ func (v Value) Spelling() string {
 }
 
 // Escape returns the spelling of text in which nothing is a variable.
-func Escape(text string) string { return escaped(text) }
+func Escape(text string) string { return strings.ReplaceAll(text, "${", escape) }
 
 // Part is a run of text, or a variable and its default.
 type Part struct {
@@ -54,6 +50,3 @@ func Listable(name string) bool {
 	return policy.Pattern{Text: name}.IsLiteral() && name == strings.TrimSpace(name) &&
 		!strings.Contains(name, ",") && !strings.Contains(name, "${")
 }
-
-// ParseDuration reads a length of time as the config does. It returns 0 if s is not one.
-func ParseDuration(s string) time.Duration { return parseDuration(s) }

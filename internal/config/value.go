@@ -25,3 +25,6 @@ func (v Value) String() string { return "[redacted]" }
 
 // GoString keeps %#v from showing the text.
 func (v Value) GoString() string { return v.String() }
+
+// Variable returns the Value that is written ${name} and resolves to value.
+func Variable(name, value string) Value { return Value{written: "${" + name + "}", expanded: value} }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/audit"
 	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 const (
@@ -46,7 +47,7 @@ func (r *ring) newestFirst(yield func(*audit.Record) bool) {
 // Add is a subscriber of an [audit.Log]. The feed therefore has arguments only if the log does.
 func (f *Feed) Add(r audit.Record) {
 	arguments := cmp.Or(string(r.Arguments[:min(len(r.Arguments), maxArgumentBytes+1)]), r.ArgumentsText)
-	r.Arguments, r.ArgumentsText = nil, clip(arguments, maxArgumentBytes)
+	r.Arguments, r.ArgumentsText = nil, text.Clip(arguments, maxArgumentBytes)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()

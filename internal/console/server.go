@@ -60,7 +60,7 @@ func (c *console) subject(r *http.Request) (*subject, error) {
 	if s.server == nil {
 		return nil, fault.New(fault.NotFound, "no server has the label %q", label)
 	}
-	if profile != "" && (s.profile == nil || s.profile.Servers[label] == nil) {
+	if profile != "" && (s.profile == nil || !s.profile.Reaches(label)) {
 		return nil, fault.New(fault.NotFound, "no profile %q reaches server %q", profile, label)
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), listingPatience)
@@ -96,7 +96,7 @@ func (c *console) server(_ http.ResponseWriter, r *http.Request) (any, error) {
 		view.Server = inventory.Of(s.server.Label, s.grant)
 		for _, published := range s.grant.Catalog.Tools {
 			t, _ := s.grant.Explain(published.Name)
-			view.Summaries = append(view.Summaries, clip(t.Description, maxSummaryBytes))
+			view.Summaries = append(view.Summaries, text.Clip(t.Description, maxSummaryBytes))
 		}
 		return view, nil
 	})
@@ -122,12 +122,5 @@ func (c *console) definition(_ http.ResponseWriter, r *http.Request) (any, error
 }
 
 func noSuchTool(name string) error {
-	return fault.New(fault.NotFound, "the server has no tool %q; refresh the page", clip(name, maxSummaryBytes))
-}
-
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return text.Prefix(s, n) + "…"
+	return fault.New(fault.NotFound, "the server has no tool %q; refresh the page", text.Clip(name, maxSummaryBytes))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/conceal"
 	"github.com/tamis-mcp/tamis/internal/describe"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // foldWidth is the length at which prose goes on to another line.
@@ -76,16 +77,9 @@ func (w *writer) prose(key, value string) {
 		return
 	}
 	w.line("%s: >-", key)
-	line := words[0]
-	for _, word := range words[1:] {
-		if len(line)+len(word) < foldWidth {
-			line += " " + word
-		} else {
-			w.line("  %s", line)
-			line = word
-		}
+	for _, line := range text.Wrap(value, foldWidth) {
+		w.line("  %s", line)
 	}
-	w.line("  %s", line)
 }
 
 // scalar quotes whatever YAML might read as something else. Every escape of

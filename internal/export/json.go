@@ -2,9 +2,7 @@ package export
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
-	"unicode/utf16"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -77,14 +75,5 @@ func appendEach[T any](out []byte, brackets string, items []T, appendItem func([
 // fills in the variables finds none in a description or a tool's name.
 func appendText(out []byte, s string) []byte {
 	quoted := rawjson.Quote(s)
-	for _, r := range string(quoted[1 : len(quoted)-1]) {
-		if r != '$' && text.Printable(string(r)) == string(r) {
-			out = append(out, string(r)...)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
-		}
-	}
-	return out
+	return append(out, text.EscapeJSON(quoted[1:len(quoted)-1], func(r rune) bool { return r == '$' || text.IsInvisible(r) })...)
 }

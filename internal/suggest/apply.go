@@ -88,7 +88,7 @@ func (e *editor) narrow(p *Proposal, names []string, w wording) error {
 		return err
 	}
 	for _, profile := range e.Config.Profiles {
-		if profile.Servers[entry.Label] != nil {
+		if profile.Reaches(entry.Label) {
 			if err := e.follow(p, profile); err != nil {
 				return err
 			}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tamis-mcp/tamis/internal/audit"
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
@@ -177,7 +179,7 @@ func (u *Usage) propose(in Input, s Server, minCalls int) *Proposal {
 	calls, callers := u.recent(s.Label)
 	for _, name := range s.Grant.Names() {
 		if n := calls[name]; n >= minCalls {
-			p.keep(name, times(n))
+			p.keep(name, english.Plural(n, "call", ""))
 		}
 	}
 	switch {
@@ -196,11 +198,4 @@ func (u *Usage) propose(in Input, s Server, minCalls int) *Proposal {
 		}
 	}
 	return p
-}
-
-func times(n int) string {
-	if n == 1 {
-		return "1 call"
-	}
-	return fmt.Sprintf("%d calls", n)
 }

@@ -3,9 +3,11 @@
 package text
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -42,4 +44,43 @@ func Prefix(s string, n int) string {
 		n--
 	}
 	return s[:n]
+}
+
+// Clip returns s, or its [Prefix] of n bytes and an ellipsis.
+func Clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	return Prefix(s, n) + "…"
+}
+
+// Wrap breaks s at spaces into lines of at most width characters, but for a word that is longer.
+func Wrap(s string, width int) []string {
+	var lines []string
+	for word := range strings.SplitSeq(s, " ") {
+		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last])+utf8.RuneCountInString(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+// EscapeJSON respells as \uXXXX the characters of encoded JSON that escape
+// selects, which must be ones that stand only within strings.
+func EscapeJSON(encoded []byte, escape func(rune) bool) []byte {
+	out := make([]byte, 0, len(encoded))
+	for len(encoded) > 0 {
+		r, size := utf8.DecodeRune(encoded)
+		if escape(r) {
+			for _, unit := range utf16.AppendRune(nil, r) {
+				out = fmt.Appendf(out, `\u%04x`, unit)
+			}
+		} else {
+			out = append(out, encoded[:size]...)
+		}
+		encoded = encoded[size:]
+	}
+	return out
 }

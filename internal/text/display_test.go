@@ -44,3 +44,15 @@ func TestSentences(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWrapCountsCharactersAndSplitsNoWord(t *testing.T) {
+	if got, want := Wrap("été à Aix-en-Provence ou non", 5), []string{"été à", "Aix-en-Provence", "ou", "non"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEscapeJSONUsesSurrogatePairs(t *testing.T) {
+	if got, want := EscapeJSON([]byte("[\n\"é\u009b\U000e0041\"]"), IsInvisible), "[\n"+`"é\u009b\udb40\udc41"]`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

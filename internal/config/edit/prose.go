@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -48,33 +47,11 @@ func (p prose) rewrite(src *source.File, old *syntax.Node) string {
 }
 
 func (p prose) folded(margin string) string {
-	var b strings.Builder
-	column := len(margin)
-	for i, word := range strings.Split(string(p), " ") {
-		switch width := utf8.RuneCountInString(word); {
-		case i == 0:
-			column += width
-		case column+1+width > foldWidth:
-			b.WriteString("\n" + margin)
-			column = len(margin) + width
-		default:
-			b.WriteByte(' ')
-			column += 1 + width
-		}
-		b.WriteString(word)
-	}
-	return b.String()
+	return strings.Join(text.Wrap(string(p), foldWidth-len(margin)), "\n"+margin)
 }
 
 // quoted returns s between double quotes, as both YAML and JSON read them.
 func quoted(s string) string {
-	var b strings.Builder
-	for _, r := range string(rawjson.Quote(s)) {
-		if r <= 0xffff && (text.IsInvisible(r) || r > utf8.RuneError) { // YAML refuses these bare
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+	// YAML refuses these bare, and has no surrogate pairs.
+	return string(text.EscapeJSON(rawjson.Quote(s), func(r rune) bool { return r <= 0xffff && (text.IsInvisible(r) || r > utf8.RuneError) }))
 }
