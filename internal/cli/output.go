@@ -37,10 +37,11 @@ func (a *app) warnAll(warnings []string) {
 	}
 }
 
+// printJSON escapes more than JSON must, since a terminal also acts on C1 controls and marks of direction.
 func (a *app) printJSON(v any) error {
 	out, err := json.Marshal(v, jsontext.WithIndent("  "), json.Deterministic(true), rawjson.Lenient)
 	if err == nil {
-		_, err = a.Stdout.Write(append(out, '\n'))
+		_, err = a.Stdout.Write(append(text.EscapeJSON(out, text.IsInvisible), '\n'))
 	}
 	return err
 }
