@@ -75,7 +75,7 @@ func (a *app) check(ctx context.Context, args []string, flags checkFlags) error 
 		return err
 	}
 	hasEdit := func(f check.Finding) bool { return f.Edit != nil }
-	if flags.format.value == "text" && !flags.fix && request == nil && cfg.Format == "tamis" && slices.ContainsFunc(r.Findings, hasEdit) {
+	if flags.format.value == "text" && !flags.fix && request == nil && cfg.Format == config.FormatTamis && slices.ContainsFunc(r.Findings, hasEdit) {
 		a.notef("tamis check --fix writes the descriptions shown.\n")
 	}
 	if err := errors.Join(r.Failures()...); err != nil || r.Count(check.Error) == 0 {

@@ -62,7 +62,7 @@ func (a *app) clientSource(path string) (*config.Config, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case cfg.Format == "tamis":
+	case cfg.Format == config.FormatTamis:
 		return nil, fmt.Errorf("%s is already a config of Tamis; tamis suggest tightens one", path)
 	case len(cfg.Profiles) > 0 || cfg.OIDC != nil:
 		return nil, fmt.Errorf("%s has profiles or oidc, which a draft would lose; use it as it is, with -c", path)

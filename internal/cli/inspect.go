@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/eval"
 	"github.com/tamis-mcp/tamis/internal/gate"
 	"github.com/tamis-mcp/tamis/internal/gateway"
 	"github.com/tamis-mcp/tamis/internal/policy"
@@ -98,4 +99,17 @@ func (a *app) reportSlips(in inspection) (closed error) {
 		}
 	}
 	return closed
+}
+
+// listServers returns the servers that could be listed, and the failures of the others.
+func (a *app) listServers(ctx context.Context, cfg *config.Config, labels []string) ([]eval.Server, error) {
+	inspections, err := a.inspect(ctx, cfg, gateway.Options{PreferSaved: true}, labels...)
+	var servers []eval.Server
+	for _, in := range inspections {
+		if in.err == nil {
+			servers, in.err = append(servers, eval.Server{Label: in.server.Label, Grant: in.grant}), a.reportSlips(in)
+		}
+		err = errors.Join(err, in.err)
+	}
+	return servers, err
 }

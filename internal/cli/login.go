@@ -109,7 +109,7 @@ func (a *app) forget(ctx context.Context, account *oauth.Account, name string) e
 
 func (a *app) signIn(ctx context.Context, account *oauth.Account, name string, flags loginFlags) error {
 	done, err := account.Login(ctx, flags.scopes, func(url string) {
-		a.notef("To sign in to %s, open:\n\n  %s\n\n", name, url)
+		a.notef("To sign in to %s, open:\n\n  %s\n\n", name, text.Printable(url))
 		if flags.noBrowser || !isTerminal(a.Stderr) {
 			return
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/eval"
-	"github.com/tamis-mcp/tamis/internal/gateway"
 	"github.com/tamis-mcp/tamis/internal/search"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
@@ -37,19 +36,6 @@ func (a *app) loadSubject(cmd *cobra.Command, f *subjectFlags) (*config.Config, 
 		return a.sourceConfig(f.source, nil, &scopeFlags{cmd: cmd})
 	}
 	return a.loadServers()
-}
-
-// listServers returns the servers that could be listed, and the failures of the others.
-func (a *app) listServers(ctx context.Context, cfg *config.Config, labels []string) ([]eval.Server, error) {
-	inspections, err := a.inspect(ctx, cfg, gateway.Options{PreferSaved: true}, labels...)
-	var servers []eval.Server
-	for _, in := range inspections {
-		if in.err == nil {
-			servers, in.err = append(servers, eval.Server{Label: in.server.Label, Grant: in.grant}), a.reportSlips(in)
-		}
-		err = errors.Join(err, in.err)
-	}
-	return servers, err
 }
 
 // foundTool is a hit as tamis search reports it.

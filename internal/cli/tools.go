@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tamis-mcp/tamis/internal/config"
-	"github.com/tamis-mcp/tamis/internal/gateway"
 	"github.com/tamis-mcp/tamis/internal/inventory"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
@@ -39,9 +37,13 @@ its cost in tokens. A URL, a saved tools/list or a command needs no config.`,
 		if err != nil {
 			return err
 		}
-		servers, failures := a.takeInventory(cmd.Context(), cfg, labels)
-		if len(servers) == 0 && failures != nil {
+		listed, failures := a.listServers(cmd.Context(), cfg, labels)
+		if len(listed) == 0 && failures != nil {
 			return failures
+		}
+		var servers []inventory.Server
+		for _, s := range listed {
+			servers = append(servers, inventory.Of(s.Label, s.Grant))
 		}
 		if cmd.Flags().Changed("why") {
 			if servers, err = onlyTool(servers, *why); err != nil {
@@ -90,21 +92,6 @@ func (a *app) isFileAndNoLabel(name string) bool {
 	}
 	cfg, err := a.loadConfig()
 	return err != nil || cfg.Server(name) == nil
-}
-
-// takeInventory returns the servers that could be listed, and the failures of the others.
-func (a *app) takeInventory(ctx context.Context, cfg *config.Config, labels []string) ([]inventory.Server, error) {
-	inspections, err := a.inspect(ctx, cfg, gateway.Options{PreferSaved: true}, labels...)
-	servers := []inventory.Server{}
-	for _, in := range inspections {
-		if in.err != nil {
-			err = errors.Join(err, in.err)
-			continue
-		}
-		servers = append(servers, inventory.Of(in.server.Label, in.grant))
-		err = errors.Join(err, a.reportSlips(in))
-	}
-	return servers, err
 }
 
 func (a *app) printTools(servers []inventory.Server) {

@@ -12,9 +12,11 @@ import (
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
 
-// The values of Config.Format.
+// FormatTamis is the [Config.Format] of Tamis's own file.
+const FormatTamis = "tamis"
+
+// The formats of MCP clients' files.
 const (
-	formatTamis         = "tamis"
 	formatClaudeDesktop = "Claude Desktop"
 	formatClaudeCode    = "Claude Code"
 	formatCursor        = "Cursor"
@@ -38,7 +40,7 @@ func formatOf(path string, root *syntax.Node, language syntax.Language) string {
 	case name == ".claude.json" || servers != nil && name == ".mcp.json" || language == syntax.JSON && root.Get("projects") != nil:
 		return formatClaudeCode
 	case servers == nil:
-		return formatTamis
+		return FormatTamis
 	case folder == ".cursor":
 		return formatCursor
 	case folder == ".gemini" || name == "settings.json" || root.Get("mcp") != nil ||

@@ -15,7 +15,7 @@ import (
 type Config struct {
 	Path   string // as the user gave it; "" if there was no file
 	Source []byte // the file's text, to which positions refer: UTF-8, with no byte order mark
-	Format string // "tamis", or the client whose file it is
+	Format string // [FormatTamis], or the client whose file it is
 
 	Servers   []*Server // in the file's order
 	Models    []*Model  // in the file's order; the first match wins

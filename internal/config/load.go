@@ -145,7 +145,7 @@ func newDecoder(path string, getenv func(string) (string, bool)) *decoder {
 	if getenv == nil {
 		getenv = func(string) (string, bool) { return "", false }
 	}
-	config := &Config{Path: path, Format: formatTamis, Limits: DefaultLimits(), Audit: Audit{MaxBytes: 100 << 20, Keep: 10}}
+	config := &Config{Path: path, Format: FormatTamis, Limits: DefaultLimits(), Audit: Audit{MaxBytes: 100 << 20, Keep: 10}}
 	dir := filepath.Dir(absolute(path))
 	return &decoder{config: config, getenv: getenv, dir: dir, workspace: dir, labels: make(map[string]int)}
 }
@@ -169,7 +169,7 @@ func (d *decoder) file(root *syntax.Node, language syntax.Language) {
 		d.fail(root.At, "the file holds %s; it should be a map with keys such as servers and models", root.Kind)
 		return
 	}
-	if d.config.Format = formatOf(d.config.Path, root, language); d.config.Format != formatTamis {
+	if d.config.Format = formatOf(d.config.Path, root, language); d.config.Format != FormatTamis {
 		root = d.clientFile(root, language)
 	}
 	keys := d.topKeys()

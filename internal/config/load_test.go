@@ -54,9 +54,9 @@ func TestEncodingAndLineEndingsChangeNothing(t *testing.T) {
 
 func TestContentTellsWhoseFileItIs(t *testing.T) {
 	for source, want := range map[string]string{
-		`servers: {a: {command: run}}`:                                                        formatTamis,
-		`{"servers": {"a": {"command": "run"}}}`:                                              formatTamis,
-		`{"servers": {"a": {"type": "mcp", "server_url": "http://a.test"}}}`:                  formatTamis,
+		`servers: {a: {command: run}}`:                                                        FormatTamis,
+		`{"servers": {"a": {"command": "run"}}}`:                                              FormatTamis,
+		`{"servers": {"a": {"type": "mcp", "server_url": "http://a.test"}}}`:                  FormatTamis,
 		`{"servers": {"a": {"type": "stdio", "command": "run"}}}`:                             formatVSCode,
 		`{"servers": {"a": {"url": "http://a.test"}}}`:                                        formatVSCode,
 		`{"servers": {"a": {"command": "${workspaceFolder}/run"}}}`:                           formatVSCode,

@@ -40,7 +40,7 @@ type File struct {
 
 // Open starts from the text that cfg was read from. It refuses an MCP client's file.
 func Open(cfg *config.Config) (*File, error) {
-	if cfg.Format != "tamis" {
+	if cfg.Format != config.FormatTamis {
 		return nil, fmt.Errorf("%s belongs to an MCP client, and Tamis never changes it; make a tamis.yaml from it with tamis init", cfg.Path)
 	}
 	src, err := source.Parse(cfg.Path, cfg.Source)
