@@ -90,6 +90,12 @@ func (a *app) loadServers() (*config.Config, error) {
 	return cfg, nil
 }
 
+// isConfig tells a config that was given without -c from the file that was expected.
+func (a *app) isConfig(path string) bool {
+	_, err := config.Load(path, a.LookupEnv)
+	return err == nil
+}
+
 // caller returns who the command acts as.
 func (a *app) caller(cfg *config.Config) (policy.Caller, error) {
 	if a.profile == "" {

@@ -92,7 +92,7 @@ func (a *app) checkSubject(args []string) (*config.Config, *config.Request, erro
 	}
 	request, err := config.LoadRequest(args[0], a.LookupEnv)
 	if err != nil {
-		if _, notConfig := config.Load(args[0], a.LookupEnv); notConfig == nil {
+		if a.isConfig(args[0]) {
 			return nil, nil, usagef("%[1]s is a config, not a request; run tamis check -c %[1]s", args[0])
 		}
 		return nil, nil, err

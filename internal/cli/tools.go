@@ -39,6 +39,9 @@ its cost in tokens. A URL, a saved tools/list or a command needs no config.`,
 		}
 		listed, failures := a.listServers(cmd.Context(), cfg, labels)
 		if len(listed) == 0 && failures != nil {
+			if len(args) == 1 && cfg.Path == "" && a.isConfig(args[0]) {
+				return usagef("%[1]s is a config, not a saved tools/list; run tamis tools -c %[1]s", args[0])
+			}
 			return failures
 		}
 		var servers []inventory.Server
