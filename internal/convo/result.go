@@ -1,6 +1,7 @@
 package convo
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"fmt"
@@ -31,22 +32,76 @@ func (it Item) Outcome() []Part {
 		return it.Parts
 	}
 	result := rawjson.Split(it.Call.Result)
+	content, structured := result.Get("content"), result.Get("structuredContent")
+	if content.Kind() != '[' && rawjson.Absent(structured) {
+		return unforeseen(result)
+	}
 	var parts []Part
-	hasText := false
-	for i, element := range rawjson.Each(result.Get("content")) {
+	var media []jsontext.Value
+	textBytes := 0
+	for i, element := range rawjson.Each(content) {
 		if i == maxBlocks {
 			parts = append(parts, Part{Kind: Text, Text: fmt.Sprintf("[blocks after the first %d are not shown]", maxBlocks)})
 			break
 		}
 		block := rawjson.Split(element)
 		parts = append(parts, contentPart(block))
-		hasText = hasText || block.Text("type") == "text" && len(block.Get("text")) > len(`""`)
+		if block.Text("type") == "text" {
+			textBytes += max(len(block.Get("text"))-len(`""`), 0)
+		} else if !rawjson.Absent(structured) {
+			media = append(media, block.Get("data"), block.Object("resource").Get("blob"))
+		}
 	}
-	// Servers should repeat structured content as text, so it is added only where they did not.
-	if structured := result.Get("structuredContent"); !hasText && !rawjson.Absent(structured) {
-		parts = append(parts, Part{Kind: Text, Text: strings.ToValidUTF8(string(structured), "\uFFFD")})
+	// Servers should repeat structured content as text, so it is added only where
+	// they cannot have: some send no text, and some a one-line summary.
+	structured = withoutMedia(structured, media)
+	if !rawjson.Absent(structured) && (textBytes == 0 || len(structured) > 2*textBytes+wrapperBytes) {
+		parts = append(parts, jsonPart(structured))
 	}
 	return parts
+}
+
+// wrapperBytes allows for what a server puts around a text to make it structured content.
+const wrapperBytes = 64
+
+// unforeseen shows a result that has no list of content, lest a model take it for an empty one.
+func unforeseen(result rawjson.Object) []Part {
+	result = slices.DeleteFunc(result.Without("isError", "resultType", "_meta"), func(m rawjson.Member) bool { return rawjson.Absent(m.Value) })
+	if len(result) == 0 {
+		return nil
+	}
+	return []Part{jsonPart(result.Encode())}
+}
+
+func jsonPart(v jsontext.Value) Part {
+	return Part{Kind: Text, Text: strings.ToValidUTF8(string(v), "\uFFFD")}
+}
+
+// withoutMedia takes out of structured content the base64 that it repeats from the result's blocks.
+func withoutMedia(structured jsontext.Value, media []jsontext.Value) jsontext.Value {
+	if len(media) == 0 {
+		return structured
+	}
+	encoded := map[string]bool{}
+	for _, data := range media {
+		encoded[string(data)] = len(data) > len(`""`)
+	}
+	var kept jsontext.Value
+	copied := 0
+	dec := jsontext.NewDecoder(bytes.NewBuffer(structured), rawjson.Lenient)
+	for _, err := dec.ReadToken(); err == nil; _, err = dec.ReadToken() {
+		for dec.PeekKind() == '"' {
+			word, err := dec.ReadValue()
+			if err != nil {
+				break
+			}
+			if encoded[string(word)] {
+				end := int(dec.InputOffset())
+				kept, copied = append(append(kept, structured[copied:end-len(word)]...), `"(not shown)"`...), end
+			}
+		}
+	}
+	return append(kept, structured[copied:]...)
 }
 
 // OutcomeText returns a ServerCall's [Item.Outcome] as plain text.

@@ -1,6 +1,7 @@
 package convo
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -32,4 +33,27 @@ func FuzzAnyResultIsTextAndImages(f *testing.F) {
 			t.Fatalf("invalid UTF-8 in %q", text)
 		}
 	})
+}
+
+func TestOutcomeLosesNoDataAndRepeatsNone(t *testing.T) {
+	const image = `{"type":"image","mimeType":"image/png","data":"iVBORw0KGgo="}`
+	rows := `{"rows":[` + strings.Repeat(`{"id":7310582946120937473},`, 9) + `{}]}`
+	text := func(s string) string { return fmt.Sprintf(`{"content":[{"type":"text","text":%q}]`, s) }
+	for name, c := range map[string]struct{ result, want string }{
+		"nothing":            {`{"content":null,"isError":false,"_meta":{}}`, ""},
+		"only structured":    {`{"content":[],"structuredContent":{"a":1}}`, `{"a":1}`},
+		"repeated as text":   {text(rows) + `,"structuredContent":` + rows + `}`, rows},
+		"text in a wrapper":  {text("5") + `,"structuredContent":{"result":5}}`, "5"},
+		"a summary":          {text("Found 10.") + `,"structuredContent":` + rows + `}`, "Found 10.\n" + rows},
+		"content of no list": {`{"content":"Room 4","resultType":"complete"}`, `{"content":"Room 4"}`},
+		"another member":     {`{"toolResult":{"a":1}}`, `{"toolResult":{"a":1}}`},
+		"media in both": {
+			`{"content":[` + image + `],"structuredContent":{"content":[` + image + `],"width":1}}`,
+			"[image/png, about 9 bytes, not shown]\n" + `{"content":[{"type":"image","mimeType":"image/png","data":"(not shown)"}],"width":1}`,
+		},
+	} {
+		if got := outcome(c.result).OutcomeText(); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
 }
