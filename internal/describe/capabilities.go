@@ -46,6 +46,14 @@ func (c *capability) writes() bool {
 	return c.Effect.Effect == effect.Write || c.Effect.Effect == effect.Destructive
 }
 
+// has reports whether the tool's name or description gives it an action.
+func (c *capability) has(a *lexicon.Action) bool {
+	return slices.Contains(c.described, a) || slices.ContainsFunc(c.deeds, func(d deed) bool { return d.action == a })
+}
+
+// executes leaves out the tools that take code only to explain it.
+func (c *capability) executes() bool { return c.runsCode && c.deeds[0].action != act("analyse") }
+
 // surelyWrites leaves out the tools that only might: start_search, generate_report,
 // or a get_issue on a server that marks every tool destructive.
 func (c *capability) surelyWrites() bool {

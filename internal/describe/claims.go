@@ -96,6 +96,10 @@ func statements(claims []*claim) []statement {
 				if len(all) == maxStatements {
 					return all
 				}
+				if v.action == act("run") && n.key == "order" { // "exécuter une commande"
+					n.object = lexicon.Lookup("command").Object
+					n.key = n.object.Name
+				}
 				all = append(all, statement{c, settle(v, n, c), n})
 			}
 		}

@@ -45,6 +45,7 @@ type clause struct {
 
 	inComplement bool // a list that goes on here is not one of objects
 	actionNoun   bool // the last noun phrase named an action: "date of creation"
+	inTopic      bool // after "about", where actions are only subject matter
 	passive      bool
 	sawComma     bool
 	negated      bool // by a word of its own, not by a heading

@@ -156,6 +156,8 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 		return slices.ContainsFunc(c.deeds, func(d deed) bool { return d.writes() && c.actsOn(n, d) }) && o == unoffered
 	case a.Impact == lexicon.Reads:
 		return slices.ContainsFunc(c.deeds, func(d deed) bool { return c.shows(n, d) })
+	case n.runsCode() && c.executes() && (n.noun.key == "sql") == slices.Contains(c.objects, "sql"):
+		return true
 	case !c.surelyWrites() && (!a.Doubtful || c.Effect.Effect == effect.Read):
 		return false
 	case c.runsCode && a.Family() == act("run"):
@@ -164,7 +166,7 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 	// "No changes", on its own, rules out every write.
 	sweeping := a.Family() == act("write") || s.action == act("change") && len(s.verbs) == 1
 	if sweeping && anyObject && (n.noun.facet == "" || a == act("write")) {
-		return o == unoffered || s.noun.span != (Span{}) || a == act("write")
+		return o == unoffered || s.noun.span != (Span{}) && c.deeds[0].action.Family() != act("send") || a == act("write")
 	}
 	if whole := n.alien || s.noun.object.Is(lexicon.Container); sweeping &&
 		whole && o == unoffered && (!s.noun.plural || c.deeds[0].generic()) {

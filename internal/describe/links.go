@@ -157,6 +157,7 @@ func (p *parser) preposition(t token) {
 		p.slot, p.inComplement = verbSlot, false
 	default:
 		p.slot, p.inComplement = complement, true
+		p.inTopic = t.is(about) && (!p.hasVerb() || p.hasFiniteVerb())
 	}
 }
 

@@ -44,7 +44,7 @@ func (r *Reading) needOf(s statement) need {
 		n.keys = []string{s.noun.facet}
 	case s.noun.key == "":
 		n.alien = s.noun.facet != "" && n.action.Family() != act("update")
-	case r.heads[s.noun.key]:
+	case r.heads[s.noun.key], n.runsCode():
 		n.keys = []string{s.noun.key}
 	case object.Is(lexicon.Generic):
 	case len(n.near) > 0:
@@ -57,6 +57,9 @@ func (r *Reading) needOf(s statement) need {
 	return n
 }
 
+// runsCode reports whether the need is to run SQL, commands or scripts.
+func (n need) runsCode() bool { return n.action.Family() == act("run") && n.noun.object.Is(lexicon.Code) }
+
 func overlap(a, b []string) bool {
 	return slices.ContainsFunc(a, func(key string) bool { return slices.Contains(b, key) })
 }
@@ -64,6 +67,9 @@ func overlap(a, b []string) bool {
 // provides says how well a tool meets a need. An allowed tool gets the benefit
 // of every doubt, and a hidden one of none.
 func (c *capability) provides(n need) fit {
+	if n.runsCode() && (c.executes() || c.Allowed && (c.has(act("query")) || c.has(act("run")))) {
+		return exact
+	}
 	if c.runsCode && c.Effect.Effect != effect.Read {
 		switch {
 		case c.Allowed || n.noun.object.Is(lexicon.Code) || n.noun.key == "query":
@@ -128,6 +134,8 @@ func (c *capability) readFit(a *lexicon.Action, d deed) fit {
 		return fitIf(c.Allowed && (a == act("access") || d.action.Doubtful || d.action == act("manage")), exact)
 	case a == act("export"):
 		return fitIf(d.action == act("download"), exact)
+	case a == act("download"):
+		return max(loose, fitIf(d.action == act("export"), exact))
 	case a == act("search") || a == act("list"):
 		finds := d.many || slices.Contains(a.Like, d.action) ||
 			slices.Contains(c.described, act("list")) || slices.Contains(c.described, act("search"))
@@ -159,7 +167,7 @@ func (c *capability) objectFit(n need, d deed) fit {
 		return exact
 	case !c.Allowed:
 		return fitIf(d.generic() && (!reads || n.action == act("export")) && !n.alien ||
-			!reads && !whole && overlap(n.keys, d.others), loose)
+			!reads && !whole && (overlap(n.keys, d.others) || slices.Contains(n.near, d.key)), loose)
 	case d.generic() && (reads || !n.noun.object.Is(lexicon.Container)), overlap(n.keys, c.objects), c.runsCode, reads && d.bare:
 		return exact
 	case reads:

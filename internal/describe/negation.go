@@ -139,8 +139,8 @@ func (p *parser) predicateAhead() bool {
 }
 
 func (p *parser) readOnly(t token) {
-	if p.stance == denied && p.peek(-1).is(not) ||
-		p.stance == denied && p.peek(-2).is(not) && !p.peek(-1).is(punctuation) || p.stance == redirected {
+	negates := func(t token) bool { return t.is(not) || t.lang == French && t.Text == "plus" }
+	if p.stance == denied && (negates(p.peek(-1)) || negates(p.peek(-2)) && !p.peek(-1).is(punctuation)) || p.stance == redirected {
 		p.begin(mentioned)
 		return
 	}
@@ -220,7 +220,7 @@ func (p *parser) predicate(t token) bool {
 	case actions && negative && word.is(punctuation):
 		p.at += i - 1
 		p.judge(true, p.peek(0))
-	case word.is(off|possible) && (actions || word.verb.Action == nil || word.is(possible) && word.verb.Action.Doubtful):
+	case word.is(off|possible) && (actions || p.namesDeeds() && p.peek(i+1).is(punctuation|self) || word.verb.Action == nil || word.is(possible) && word.verb.Action.Doubtful):
 		p.at += i
 		p.judge(word.is(off) != negative, word)
 	case word.is(only|readOnly|hedge) || p.peek(i+1).is(readOnly):
@@ -239,6 +239,13 @@ func (p *parser) predicate(t token) bool {
 		return false
 	}
 	return true
+}
+
+// namesDeeds reports whether the subject is made by an action, so that "comments
+// are disabled" speaks of commenting.
+func (p *parser) namesDeeds() bool {
+	c := p.current
+	return c != nil && len(c.nouns) > 0 && !slices.ContainsFunc(c.nouns, func(n noun) bool { return !n.object.Is(lexicon.Made) })
 }
 
 // isVerdict reports whether t judges an action with no "is" before it:

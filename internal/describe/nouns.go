@@ -109,7 +109,8 @@ func (p *parser) offersAction(words []token) bool {
 	}
 	isAction := last.Object == nil && last.verb.Action != nil &&
 		(last.verb.Is(lexicon.Nominal|lexicon.Gerund) ||
-			last.verb.Is(lexicon.Base|lexicon.Finite) && last.verb.Ambiguity == lexicon.MostlyVerb && last.verb.Action != act("list"))
+			last.verb.Is(lexicon.Base|lexicon.Finite) && last.verb.Ambiguity == lexicon.MostlyVerb &&
+				last.verb.Action != act("list") && last.verb.Action != act("archive"))
 	c := p.current
 	isObject := c != nil && len(c.verbs) > 0 && !c.nounsFirst && !c.readOnly &&
 		c.verbs[0].form&lexicon.Nominal == 0 && (p.slot != objectSlot || !p.light())

@@ -33,7 +33,7 @@ func (r *Reading) Overpromises() []Mismatch {
 // idle reports whether a statement asks nothing of any tool, although it has the
 // form of a promise: "project management", "helps customers", "show the user".
 func (s statement) idle() bool {
-	return s.topic && (!s.readOnly || !s.noun.plural) || s.action == act("assist") ||
+	return s.topic && (!s.readOnly || !s.noun.plural) || s.action == act("assist") || s.action == act("draft") && s.noun.key == "reply" ||
 		s.noun.key == "user" && !s.noun.plural && !s.noun.indefinite && s.action.Impact == lexicon.Reads
 }
 
@@ -57,8 +57,10 @@ func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 	switch {
 	case s.implied:
 		return tools, allowed == none && hidden == exact && !r.StatesLimit()
-	case s.shaky:
+	case s.shaky && !reads:
 		return tools, allowed == none && slices.ContainsFunc(r.tools, func(c *capability) bool { return c.does(n) })
+	case n.alien && isBasic(n.action):
+		return tools, allowed == none && hidden > none
 	case reads && n.action != act("export"), n.alien, n.action.Doubtful && len(n.keys) == 0:
 		return tools, hidden == exact && (allowed == none || allowed == loose && !n.alien && r.hasPlainTool(n))
 	case hidden > allowed:
@@ -86,7 +88,7 @@ func (s statement) holdsOfAnything() bool {
 	switch a := s.action; {
 	case s.shaky || a.Doubtful && a != act("export") || a.Family() == act("read") || s.noun.key == "":
 		return false
-	case a == act("delete") || a == act("update") || a == act("change") || a == act("send") || a == act("publish") || a == act("export"):
+	case slices.Contains([]string{"delete", "update", "change", "send", "publish", "export", "rename", "assign", "merge", "click"}, a.Name):
 		return true
 	}
 	return s.noun.object != nil && !ownWork && s.action != act("write")
@@ -127,7 +129,7 @@ func (c *capability) does(n need) bool {
 		made := n.action.Makes != nil && d.key == n.action.Makes.Name && d.writes() &&
 			(overlap(n.keys, d.others) || overlap(n.keys, c.context) || len(d.others) == 0 && n.action != act("email"))
 		like := slices.Contains(n.action.Like, d.action) &&
-			(n.action.Makes == nil || d.action == act("save") || d.action == act("send")) && n.action != act("save") &&
+			(n.action.Makes == nil || n.action == act("book") || d.action == act("save") || d.action == act("send")) && n.action != act("save") &&
 			(n.action != act("generate") || slices.Contains([]string{"refund", "invoice", "token", "certificate", "coupon"}, d.key))
 		return made || (d.action == n.action && n.action != act("create") || like) && slices.Contains(n.keys, d.key)
 	})

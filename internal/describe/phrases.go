@@ -24,6 +24,7 @@ func (p *parser) phrase(t token) {
 	case t.is(narrow) && p.current != nil && (p.slot == closed || p.slot == complement):
 		p.current.partial = true
 	case t.is(determiner | indefinite | filler | pronoun | relative | of):
+	case t.is(possible) && p.stance == denied && p.slot == closed: // "aucun remboursement possible"
 	case t.is(narrow) && p.slot == verbSlot:
 		p.open().partial = true
 	case t.is(means) && p.readsThrough(t):
@@ -96,6 +97,8 @@ func (p *parser) isVerb(t token) bool {
 	switch {
 	case v.Action == nil || p.slot == complement:
 		return false
+	case v.Action == act("generate") && t.lang == English && next.is(pronoun) && !next.is(determiner) && !p.peek(2).is(structural):
+		return false // "makes it easy", "leaves them untouched"
 	case p.slot == objectSlot:
 		return p.light() && t.Object == nil &&
 			(v.Is(lexicon.Nominal) || v.Ambiguity == lexicon.MostlyVerb && v.Action != act("open")) && !p.modifies()
@@ -147,7 +150,7 @@ func (p *parser) afterParticiple(v lexicon.Verb) bool {
 
 // isNominal decides whether "suppression" is offered or merely spoken of.
 func (p *parser) isNominal(t token) bool {
-	if p.modifies() && (t.Text != "destructive" || p.stance != denied) || p.slot == closed {
+	if p.modifies() && (t.Text != "destructive" || p.stance != denied) || p.slot == closed || p.inTopic || p.listsAspects() {
 		return false
 	}
 	if bare := p.current != nil && len(p.current.verbs) > 0 &&
@@ -167,6 +170,13 @@ func (p *parser) isNominal(t token) bool {
 		return !p.peek(-1).is(determiner) && !strings.HasSuffix(t.Text, "s")
 	}
 	return p.peek(-1).is(of) == last.afterOf && (!p.peek(-1).is(determiner) || p.peek(-1).is(of|pronoun))
+}
+
+// listsAspects recognises "statut, priorité et affectation d'un ticket".
+func (p *parser) listsAspects() bool {
+	c := p.current
+	return p.slot == listSlot && c != nil && len(c.verbs) == 0 && len(c.nouns) > 0 &&
+		!slices.ContainsFunc(c.nouns, func(n noun) bool { return n.key != "" || n.facet == "" })
 }
 
 // isAmbiguousVerb decides for a word that is a noun or an adjective too.
@@ -196,7 +206,7 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 	case next.is(structural | modal):
 		return t.Object == nil && (!p.inComplement || v.Ambiguity == lexicon.MostlyVerb) || next.is(copula) && v.Is(lexicon.Gerund)
 	case v.Ambiguity == lexicon.MostlyNoun || t.Object != nil:
-		return p.pluralFollows() && (!p.inComplement || !p.peek(-1).is(or))
+		return (p.pluralFollows() || t.Text == "log" && next.Key() == "worklog") && (!p.inComplement || !p.peek(-1).is(or))
 	}
 	return !slices.Contains([]string{"history", "date", "log", "result"}, next.Key()) || v.Action.Impact == lexicon.Reads
 }
@@ -221,7 +231,7 @@ func (p *parser) verb(t token) {
 		v.form = lexicon.Nominal
 	case p.passive && t.verb.Is(lexicon.Participle):
 		v.form = lexicon.Participle
-		v.topic = p.stance != denied && !allows(p.peek(-2)) && !allows(p.peek(-3)) &&
+		v.topic = p.stance != denied && !allows(p.peek(-2)) && !allows(p.peek(-3)) && !strings.HasSuffix(strings.TrimSuffix(t.Text, "s"), "able") &&
 			(p.current == nil || len(p.current.verbs) == 0 || p.current.verbs[0].topic || p.current.verbs[0].form != lexicon.Participle)
 	case t.lang == English && t.verb.Ambiguity != lexicon.OnlyVerb && (next.is(copula|of|means|off) || p.peek(-1).is(no)):
 		v.form = lexicon.Nominal
@@ -268,7 +278,7 @@ func (p *parser) addVerb(v verb) {
 		c.verbs = append(c.verbs, v)
 	}
 	c.cover(v.span)
-	p.slot, p.inComplement, p.actionNoun, p.sawComma = objectSlot, false, false, false
+	p.slot, p.inComplement, p.inTopic, p.actionNoun, p.sawComma = objectSlot, false, false, false, false
 	if c.nounsFirst {
 		p.slot = closed
 	}

@@ -25,6 +25,7 @@ const (
 	of                           //
 	towards                      // a preposition that can lead to a verb's object: comment on
 	preposition                  // any other
+	about                        // a preposition that leads to subject matter
 	purpose                      // to, pour
 	not                          //
 	ne                           // the first half of a French negation
@@ -66,7 +67,7 @@ const (
 	coordinator = and | or | comma
 )
 
-const roleNames = `determiner indefinite pronoun and or of towards preposition purpose not ne no without but except only
+const roleNames = `determiner indefinite pronoun and or of towards preposition about purpose not ne no without but except only
 	read-only full modal copula possible off condition consequence relative use self elsewhere past subject someone narrow hedge means filler empty`
 
 //go:embed grammar.txt
@@ -138,7 +139,9 @@ func tokenise(description string, tools map[string]*capability) []token {
 			n++
 		}
 		lang := detect(description[words[0].Start:words[n-1].End], overall)
+		start := len(tokens)
 		tokens = appendSentence(tokens, description, words[:n], lang, tools)
+		readUpkeep(tokens[start:])
 		if words = words[n:]; len(words) > 0 {
 			tokens = appendMarks(tokens, description, words[0].Start)
 		}
@@ -178,6 +181,22 @@ func rejoinVerbs(words []text.Word) {
 				}
 				words[i+1].Text, words[i+2].Text = "a", "jour"
 				break
+			}
+		}
+	}
+}
+
+// readUpkeep makes a verb of updating of the "keeps" in "keeps contacts up to date".
+func readUpkeep(sentence []token) {
+	for i, t := range sentence {
+		ends := i+1 == len(sentence) || sentence[i+1].is(punctuation|and)
+		if t.Text != "up to date" && t.Text != "a jour" || !ends {
+			continue
+		}
+		for j := max(i-maxPhrase, 0); j < i-1; j++ {
+			informed := slices.ContainsFunc(sentence[j+1:i], func(t token) bool { return t.is(someone | subject) })
+			if !informed && slices.Contains([]string{"keep", "keeps", "tenir", "tient", "maintenir", "maintient"}, sentence[j].Text) {
+				sentence[j].verb = lexicon.Verb{Action: act("update"), Form: lexicon.Base | lexicon.Finite}
 			}
 		}
 	}

@@ -31,12 +31,16 @@ type Verdict struct {
 
 // Of classifies a tool. stated is the operator's word, or "" if there is none.
 // The verdict follows the tool's input schema, so narrowing a method enum can
-// lower it.
-func Of(tool *catalog.Tool, stated Effect) Verdict {
+// lower it. narrowed names the arguments whose values the operator limits: a
+// method so limited to plain reads outweighs the name and the hints.
+func Of(tool *catalog.Tool, stated Effect, narrowed ...string) Verdict {
 	if stated != "" {
 		return Verdict{stated, true, "the config says so"}
 	}
 	e := gather(tool)
+	if s := e.schema.selector; slices.Contains(narrowed, s.argument) && s.onlyReads() && !e.runsCode() && e.schema.writingOption().Action == nil {
+		return Verdict{Read, true, fmt.Sprintf("its %s argument is limited to reads", s.argument)}
+	}
 	if verdict, ok := e.bySelector(); ok {
 		return verdict
 	}
@@ -126,6 +130,7 @@ func (e *evidence) hintedWrite() Verdict {
 func (e *evidence) unhinted() Verdict {
 	named, summary := worstOf(e.name.verbs), e.summary()
 	described := worstOf(summary.verbs)
+	informs := e.name.endsInFacet() && (named.Action == nil || named.Ambiguity == lexicon.MostlyNoun)
 	switch {
 	case e.runsCode():
 		return e.byCode(summary)
@@ -135,14 +140,14 @@ func (e *evidence) unhinted() Verdict {
 		}
 		return byVerb("name", named, true)
 	case e.name.computes() && !summary.changes():
-		return Verdict{Read, false, "its name says that it generates text"}
-	case described.writes() && (!described.Action.Doubtful || !e.name.reads()):
+		return Verdict{Read, false, "its name says that it works out an answer"}
+	case described.writes() && (!described.Action.Doubtful || !e.name.reads() && !informs):
 		return byVerb("description", described, false)
 	case e.name.reads():
-		return e.namedRead(named)
+		return e.namedRead(named, summary)
 	case summary.reads():
 		return byVerb("description", described, false)
-	case e.name.endsInFacet() && (named.Action == nil || named.Ambiguity == lexicon.MostlyNoun):
+	case informs:
 		return Verdict{Read, false, "its name is that of a piece of information"}
 	case named.Action != nil:
 		return byVerb("name", named, false)
@@ -150,11 +155,15 @@ func (e *evidence) unhinted() Verdict {
 	return Verdict{Unknown, false, "nothing says what it does"}
 }
 
-func (e *evidence) namedRead(named verb) Verdict {
+func (e *evidence) namedRead(named verb, s summary) Verdict {
 	if option := e.schema.writingOption(); option.Action != nil {
 		return byVerb("schema", option, false)
 	}
-	return byVerb("name", named, e.name.sure && !named.Action.Doubtful && !e.schema.selector.open)
+	verdict := byVerb("name", named, e.name.sure && !named.Action.Doubtful)
+	if doubt := e.doubt(s); doubt != "" {
+		verdict.Certain, verdict.Reason = false, verdict.Reason+", but "+doubt
+	}
+	return verdict
 }
 
 // byCode judges a tool that runs SQL or code, which only a hint can make a certain read.
@@ -165,7 +174,9 @@ func (e *evidence) byCode(s summary) Verdict {
 		return Verdict{Read, false, "it runs queries, which its description says only read"}
 	case e.name.writes() || s.mentions("any", "arbitrary", "arbitraire", "delete", "drop", "insert", "shell", "terminal"):
 		return Verdict{Destructive, false, "it runs whatever SQL or code it is given"}
-	case named.Action == lexicon.Named("analyse") && s.reads():
+	case named.Action == lexicon.Named("query") && (e.name.has("log") || e.name.has("logs") || e.name.has("metrics")):
+		return Verdict{Read, false, "it runs queries, on logs or metrics"}
+	case named.Action == lexicon.Named("analyse") && s.reads() && !e.name.has("evaluate"):
 		return Verdict{Read, false, "it analyses SQL or code, and may run it"}
 	}
 	return Verdict{Unknown, false, "it runs whatever SQL or code it is given"}

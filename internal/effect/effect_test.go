@@ -2,6 +2,7 @@ package effect_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/catalog"
 	"github.com/tamis-mcp/tamis/internal/effect"
+	"github.com/tamis-mcp/tamis/internal/lexicon"
 )
 
 func named(name string) *catalog.Tool {
@@ -43,6 +45,21 @@ func TestNoWriteIsACertainReadHoweverItsNameBegins(t *testing.T) {
 		execute_sql run_query sql_query query_sql run_code eval getdel set_read_status list_clear todo_list_complete`) {
 		if v := effect.Of(named(name), ""); admitted(v) {
 			t.Errorf("%s: %+v", name, v)
+		}
+	}
+}
+
+func TestNoWriteIsACertainReadWhateverItsDescription(t *testing.T) {
+	data, err := os.ReadFile("testdata/writes.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range lexicon.Lines(string(data)) {
+		name, description, _ := strings.Cut(line, "|")
+		tool := named(strings.TrimSpace(name))
+		tool.Description = strings.TrimSpace(description)
+		if v := effect.Of(tool, ""); admitted(v) {
+			t.Errorf("%s: %+v", line, v)
 		}
 	}
 }
@@ -108,6 +125,25 @@ func TestVerdicts(t *testing.T) {
 		}
 		if got := effect.Of(tool, ""); got.Effect != test.want || got.Certain != test.certain || got.Reason == "" {
 			t.Errorf("%s: got %+v, want %s, certain %t", definition, got, test.want, test.certain)
+		}
+	}
+}
+
+func TestAMethodThatTheOperatorLimitsToReadsIsACertainRead(t *testing.T) {
+	for values, want := range map[string]bool{
+		`"get","list"`: true, `"list_comments"`: true,
+		`"get","delete"`: false, `"get","frobnicate"`: false, `"export"`: false, `"get_or_create"`: false, `"query"`: false,
+	} {
+		for _, name := range []string{"label_write", "manage_labels", "labels", "create_or_delete_label"} {
+			tool := named(name)
+			tool.Destructive = catalog.Yes
+			tool.InputSchema = jsontext.Value(`{"required":["method"],"properties":{"method":{"enum":[` + values + `]}}}`)
+			if v := effect.Of(tool, "", "method"); admitted(v) != want {
+				t.Errorf("%s with %s: %+v", name, values, v)
+			}
+			if v := effect.Of(tool, "", "owner"); admitted(v) {
+				t.Errorf("%s with %s, and another argument limited: %+v", name, values, v)
+			}
 		}
 	}
 }

@@ -54,13 +54,34 @@ func (n name) umbrella() bool {
 	return worst.Action == nil || worst.Action.Family() == lexicon.Named("write") || worst.Action.Family() == lexicon.Named("run")
 }
 
-// computes tells generate_report, which returns text, from generate_token.
+// computes reports whether the name's verb only yields an answer, given its
+// object: generate_report and resolve_username, but not generate_token and resolve_thread.
 func (n name) computes() bool {
-	isText := func(t lexicon.Term) bool {
-		return t.Object.Is(lexicon.Code) ||
-			slices.Contains([]string{"report", "summary", "release note", "changelog", "query", "code", "type", "diagram"}, t.Key())
+	if len(n.verbs) != 1 {
+		return false
 	}
-	return len(n.verbs) == 1 && n.verbs[0].word == "generate" && slices.ContainsFunc(n.terms, isText)
+	about := func(keys ...string) bool {
+		return slices.ContainsFunc(n.terms, func(t lexicon.Term) bool { return slices.Contains(keys, t.Key()) })
+	}
+	switch n.verbs[0].word {
+	case "generate", "build", "generer":
+		return producesText(n.terms)
+	case "resolve":
+		return about("id", "name", "username", "handle", "address", "domain", "dns", "hostname", "website", "path", "symbol", "reference")
+	case "snapshot", "capture", "take":
+		return about("page", "browser", "screen", "ui", "screenshot")
+	case "start", "run", "perform":
+		return n.terms[len(n.terms)-1].Text == "search"
+	}
+	return false
+}
+
+func producesText(terms []lexicon.Term) bool {
+	return slices.ContainsFunc(terms, func(t lexicon.Term) bool {
+		return t.Object.Is(lexicon.Code) || slices.Contains([]string{
+			"report", "summary", "release note", "changelog", "query", "code", "type", "diagram", "context", "deeplink", "list", "detail",
+		}, t.Key())
+	})
 }
 
 func (n name) endsInFacet() bool {
@@ -68,7 +89,7 @@ func (n name) endsInFacet() bool {
 		return false
 	}
 	last := n.terms[len(n.terms)-1]
-	return slices.Contains([]string{"detail", "status", "statistic", "metric", "history", "summary", "log"}, last.Key())
+	return slices.Contains([]string{"detail", "status", "statistic", "metric", "history", "summary", "log", "documentation"}, last.Key())
 }
 
 func (n name) language() lexicon.Language {
@@ -127,7 +148,7 @@ func parseName(identifier string, prefer func(candidates []verb, likeliest verb)
 			n.sure = false
 		}
 	}
-	if n.reads() && (len(identifier) > maxName || n.hidesVerb(main)) {
+	if n.reads() && (len(identifier) > maxName || n.hidesVerb(main) || n.has("off")) {
 		n.sure = false
 	}
 	return n
@@ -137,7 +158,8 @@ func (n name) verbAt(i int) verb {
 	term := n.terms[i]
 	v := term.Verbs[lexicon.English]
 	if french := term.Verbs[lexicon.French]; !v.Is(lexicon.Base) && french.Action != nil && !term.Knows(lexicon.English) {
-		if french.Is(lexicon.Base) || (i == 0 || n.joined(i)) && french.Is(lexicon.Finite|lexicon.Nominal) && term.Object == nil {
+		if french.Is(lexicon.Base) || (i == 0 || n.joined(i)) && french.Is(lexicon.Finite|lexicon.Nominal) && term.Object == nil ||
+			i == len(n.terms)-1 && french.Is(lexicon.Nominal) && !term.IsPlural() && term.Object == nil {
 			return verb{french, term.Text, i}
 		}
 	}

@@ -40,6 +40,13 @@ func (s selector) verbs() []verb {
 	return verbs
 }
 
+// onlyReads reports whether every choice is a read beyond doubt.
+func (s selector) onlyReads() bool {
+	return s.complete && !s.open && !slices.ContainsFunc(s.choices, func(choice name) bool {
+		return !choice.sure || !choice.reads() || worstOf(choice.verbs).Action.Doubtful || choice.queriesDatabase()
+	})
+}
+
 func object(v jsontext.Value) rawjson.Object {
 	if v.Kind() != '{' {
 		return nil

@@ -20,6 +20,7 @@ const maxPreamble = 6
 type summary struct {
 	first []lexicon.Term // the first sentence
 	verbs []verb
+	aside string // a word that hints at a write, too faintly to be among the verbs
 }
 
 func (s summary) reads() bool { return worstOf(s.verbs).impact() == lexicon.Reads }
@@ -42,6 +43,7 @@ func (e *evidence) summary() summary {
 	terms := lexicon.Terms(text.Words(source))
 	s := summary{first: terms}
 	negated, inFirst := false, true
+	var clause []string // its words so far
 	for i, term := range terms {
 		gap, previous := "", ""
 		if i > 0 {
@@ -53,14 +55,21 @@ func (e *evidence) summary() summary {
 		}
 		negated = negated && !starts || slices.Contains([]string{"not", "never", "cannot", "t", "without", "ne", "n", "sans"}, previous)
 		v := verb{term.Verb(lexicon.English), term.Text, i}
-		if v.Action == nil || negated || gap == "_" || strings.HasPrefix(source[term.End:], "_") {
+		if starts || strings.ContainsAny(gap, ",;") {
+			clause = clause[:0]
+		}
+		skip := negated || gap == "_" || strings.HasPrefix(source[term.End:], "_")
+		if !skip && s.aside == "" && hintsAtWrite(v, clause, terms) {
+			s.aside = v.word
+		}
+		if clause = append(clause, term.Text); skip || v.Action == nil {
 			continue
 		}
 		linked := isConjunction(previous) || strings.ContainsAny(gap, ",;/:")
 		switch {
 		case inFirst && len(s.verbs) == 0 && leads(v, previous, gap) && (i == 0 || !e.name.reads() || !v.writes() || !v.Is(lexicon.Gerund)),
 			inFirst && linked && len(s.verbs) > 0 && continues(v, s.verbs[len(s.verbs)-1], terms),
-			(starts || linked || slices.Contains([]string{"also", "it", "will", "automatically"}, previous)) &&
+			(starts || linked || slices.Contains([]string{"also", "it", "this", "will", "automatically"}, previous)) &&
 				isSideEffect(v, previous, terms):
 			s.verbs = append(s.verbs, v)
 		}

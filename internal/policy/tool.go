@@ -45,7 +45,15 @@ func newTool(published *catalog.Tool) *Tool {
 }
 
 // Effect says what the tool can still do under its rules.
-func (t *Tool) Effect() effect.Verdict { return effect.Of(t.judged, t.stated) }
+func (t *Tool) Effect() effect.Verdict {
+	var narrowed []string
+	for _, rule := range t.arguments {
+		if rule.Value != nil || rule.Limit != nil && rule.Limit.constrains {
+			narrowed = append(narrowed, rule.Name)
+		}
+	}
+	return effect.Of(t.judged, t.stated, narrowed...)
+}
 
 func (t *Tool) isCertainRead() bool {
 	verdict := t.Effect()
