@@ -112,6 +112,9 @@ func settle(v verb, n noun, c *claim) verb {
 	if len(c.verbs) == 0 && !n.plural { // "team calendar" names the server
 		v.topic = true
 	}
+	if len(c.verbs) == 0 && c.stance == denied && n.object.Is(lexicon.Code) { // "no shell commands"
+		v.action = act("run")
+	}
 	if v.action != act("open") {
 		return v
 	}

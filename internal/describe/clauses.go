@@ -206,6 +206,9 @@ func (p *parser) introduce() {
 	switch c := p.current; {
 	case p.leading && p.redirects():
 		h.stance = redirected
+	case c != nil && c.writes() && p.peek(1).is(use) && p.redirects(): // "Edits: see the admin server"
+		p.restate(redirected)
+		h.stance = redirected
 	case p.peek(1).is(no|not|off) && p.peek(2).is(punctuation): // "Delete: no"
 		p.restate(denied)
 		p.at++

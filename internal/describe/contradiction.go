@@ -55,7 +55,7 @@ func (r *Reading) Contradictions() []Mismatch {
 // rules out nothing which a tool could do.
 func (s statement) deniesOutright() bool {
 	fullAccess := s.implied || s.action == act("manage") && len(s.verbs) > 1
-	hollow := s.action == act("assist") || s.topic && s.action.Impact == lexicon.Reads && s.noun.key == ""
+	hollow := s.action == act("assist") || s.topic && s.action.Impact == lexicon.Reads && s.noun.key == "" || s.noun.key == "duplicate"
 	return s.stance == denied && !s.partial && !s.noun.qualified && !fullAccess && !hollow
 }
 
@@ -185,7 +185,8 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 		if a.Family() == act("send") && d.action == act("create") && slices.Contains([]string{"comment", "note", "reaction"}, d.key) {
 			return !anyObject && c.actsOn(n, d) // to post a comment is to create one
 		}
-		same := d.action == a && (slices.Contains([]string{"", "detail", "content", "field"}, n.noun.facet) || slices.Contains(d.others, n.noun.facet))
+		same := d.action == a && (slices.Contains([]string{"", "detail", "content", "field"}, n.noun.facet) ||
+			slices.Contains(d.others, n.noun.facet) || slices.Contains(c.objects, n.noun.facet))
 		kin := n.noun.facet == "" && (isKin(a, d.action, anyObject) ||
 			sweeping && (d.action.Family() != act("create") || a != act("update")))
 		return c.actsOn(n, d) && (same || kin && o == unoffered)

@@ -17,6 +17,8 @@ func (p *parser) link(t token) bool {
 	case t.is(use) && p.slot != objectSlot && p.slot != complement && p.slot != closed && p.sendsAway(t):
 	case t.is(elsewhere) && p.slot != opening && p.stance != denied && (p.hasVerb() || p.peek(1).is(punctuation)) && t.Text != "interface":
 		p.redirect()
+	case t.is(towards|preposition) && p.slot == closed && p.stance == promised && !p.hasFiniteVerb() && p.namesAnotherServer():
+		p.redirect()
 	case t.is(past) && (p.slot == opening || p.slot == verbSlot) && (t.Text != "used to" || p.peek(-1).is(subject)):
 		p.begin(redirected)
 	case t.is(past) && t.Text == "used to":
@@ -30,7 +32,7 @@ func (p *parser) link(t token) bool {
 		p.begin(mentioned)
 	case (t.Text == "by" || t.Text == "par") && p.passive && p.peek(p.past(determiner|indefinite)).is(someone):
 		p.redirect()
-	case t.is(someone) && p.peek(p.past(filler)).is(modal):
+	case t.is(someone) && p.peek(p.past(filler)).is(modal), p.slot == opening && p.isAnotherServer(t):
 		p.begin(redirected)
 	case t.is(condition):
 		p.subordinate()
@@ -55,6 +57,12 @@ func (p *parser) except() {
 	}
 	leading := len(p.claims) == p.sentence && p.ahead(not|no|ne|readOnly|only, 0) > 0 // "apart from comments, read-only"
 	limited = limited || leading
+	adds := slices.Contains([]string{"besides", "apart from", "aside from", "other than", "a part", "en dehors"}, p.peek(0).Text)
+	if adds && !limited && p.peek(-1).is(stop|bullet) {
+		p.begin(mentioned) // "besides searching, it updates"
+		p.leading = true
+		return
+	}
 	wasReadOnly := limited && p.stance != denied
 	if p.current != nil && p.stance == denied && len(p.current.nouns) > 0 && p.current.nouns[0].key != "" {
 		p.current.partial = true
@@ -117,7 +125,7 @@ func (p *parser) modal() {
 		p.continueWith(promised)
 	case c != nil && len(c.verbs) == 0 && !c.readOnly:
 		p.subject = c.nouns
-		if c.stance == promised {
+		if c.stance == promised || c.stance == denied && !p.peek(0).is(not) { // "no ticket can be deleted" hides no ticket
 			c.stance = mentioned
 		}
 		p.current = nil
@@ -133,7 +141,8 @@ func (p *parser) purpose() {
 		if p.leadsElsewhere() {
 			p.stance = redirected
 		}
-	case p.slot == closed && p.hasVerb() && !p.peek(-1).is(means) && !p.entersSystem(), p.slot == closed && p.actionNoun:
+	case p.slot == closed && p.hasVerb() && !p.peek(-1).is(means) && !p.entersSystem(), p.slot == closed && p.actionNoun,
+		p.slot == complement && p.hasFiniteVerb():
 		if p.current != nil && p.stance == denied {
 			p.current.partial = true
 		}

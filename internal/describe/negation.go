@@ -35,7 +35,7 @@ func (p *parser) polarity(t token) bool {
 	case t.is(without) && p.stance == denied && p.current != nil && p.slot != listSlot: // "never sends without asking"
 		p.current.partial = true
 		p.begin(mentioned)
-	case t.is(not | no | without):
+	case t.is(not | no | without), t.is(off) && p.current == nil && p.peek(1).is(determiner) && p.peek(2).is(means): // "removed the ability to"
 		p.negate(t)
 	default:
 		return false
@@ -109,6 +109,7 @@ func (p *parser) negate(t token) {
 		p.continueWith(denied)
 	}
 	p.negated, p.negator, p.slot = true, t.span(), verbSlot
+	p.hedged = p.hedged || t.is(not|ne) && isOneRead(p.peek(-1))
 	if t.Text == "t" { // the end of "can't"
 		p.negator.Start = p.peek(-1).Start
 	}
@@ -144,6 +145,7 @@ func (p *parser) readOnly(t token) {
 		p.begin(mentioned)
 		return
 	}
+	p.hedged = p.hedged || p.peek(-1).is(copula) && isOneRead(p.peek(-2))
 	if c := p.current; c == nil || c.writes() || c.stance == denied || p.slot == listSlot && len(c.verbs) > 0 {
 		subject, hedged := p.subject, p.hedged
 		p.begin(promised)
@@ -160,6 +162,12 @@ func (p *parser) readOnly(t token) {
 	if len(c.nouns) > 0 {
 		p.slot = closed
 	}
+}
+
+// isOneRead reports whether a subject is a tool or a way of reading. That it
+// changes nothing says nothing of the rest of the server.
+func isOneRead(subject token) bool {
+	return subject.tool != nil || subject.verb.Action == act("search") || subject.verb.Action == act("list")
 }
 
 // restrict handles "only", which may bear on the verbs or the nouns, before or after it.

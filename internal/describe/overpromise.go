@@ -62,11 +62,11 @@ func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 	case n.alien && isBasic(n.action):
 		return tools, allowed == none && hidden > none
 	case reads && n.action != act("export"), n.alien, n.action.Doubtful && len(n.keys) == 0:
-		return tools, hidden == exact && (allowed == none || allowed == loose && !n.alien && r.hasPlainTool(n))
+		return tools, hidden == exact && (allowed == none || allowed == loose && !n.alien && n.action != act("analyse") && r.hasPlainTool(n))
 	case hidden > allowed:
 		return tools, true
 	}
-	return nil, allowed == none && (isBasic(n.action) || n.action == act("send")) &&
+	return nil, allowed == none && (isBasic(n.action) || n.action == act("send") || n.action == act("publish")) &&
 		(len(n.keys) > 0 || n.action == act("write") || n.action == act("delete"))
 }
 

@@ -30,10 +30,23 @@ func (p *parser) phrase(t token) {
 	case t.is(means) && p.readsThrough(t):
 	case p.isVerb(t):
 		p.verb(t)
+	case p.deniesUnknownVerb(t):
+		if p.peek(1).is(not) {
+			p.at++
+		}
+		p.begin(wary)
 	case strings.HasSuffix(t.Text, "ly") && t.Object == nil && t.lang == English:
 	default:
 		p.nounPhrase()
 	}
+}
+
+// deniesUnknownVerb recognises "does not guarantee the prices", which does not hide them.
+func (p *parser) deniesUnknownVerb(t token) bool {
+	if p.stance != denied || p.slot != verbSlot || t.Object != nil || t.verb.Action != nil || t.roles != 0 {
+		return false
+	}
+	return p.peek(-1).is(ne) && p.peek(1).is(not) || p.peek(-1).is(not) && t.lang == English && p.peek(1).is(determiner|indefinite)
 }
 
 // standsAlone tells the pronoun in "les supprimer" from the article in "les tickets".
@@ -81,6 +94,8 @@ func (p *parser) readsThrough(t token) bool {
 	case t.Object != nil && p.slot == objectSlot && !p.peek(1).is(towards|punctuation),
 		t.Object != nil && p.slot == listSlot && p.hasVerb():
 		return false
+	case p.slot == objectSlot && p.light() && p.peek(1).is(purpose|of) && p.peek(2).verb.Is(lexicon.Base): // "gives the ability to"
+		p.current.verbs = p.current.verbs[:len(p.current.verbs)-1]
 	case p.slot == objectSlot || p.slot == complement:
 		return true
 	}
@@ -95,10 +110,12 @@ func (p *parser) readsThrough(t token) bool {
 func (p *parser) isVerb(t token) bool {
 	v, next := t.verb, p.peek(1)
 	switch {
-	case v.Action == nil || p.slot == complement:
+	case v.Action == nil || p.slot == complement, p.peek(-1).Text == "only" && p.peek(-2).Text == "the":
 		return false
 	case v.Action == act("generate") && t.lang == English && next.is(pronoun) && !next.is(determiner) && !p.peek(2).is(structural):
 		return false // "makes it easy", "leaves them untouched"
+	case v.Form == lexicon.Gerund && p.slot == opening && next.is(coordinator) && isState(p.peek(2)):
+		return false // "running and failed jobs"
 	case p.slot == objectSlot:
 		return p.light() && t.Object == nil &&
 			(v.Is(lexicon.Nominal) || v.Ambiguity == lexicon.MostlyVerb && v.Action != act("open")) && !p.modifies()
@@ -116,7 +133,8 @@ func (p *parser) isVerb(t token) bool {
 		return false
 	case p.slot == closed:
 		return v.Is(lexicon.Finite|lexicon.Gerund) && !v.Is(lexicon.Participle) && !p.hasVerb() && !p.inComplement && t.Object == nil
-	case p.peek(-1).is(determiner|indefinite) && !p.peek(-1).is(pronoun|of|self) && p.stance != denied:
+	case p.peek(-1).is(determiner|indefinite) && !p.peek(-1).is(pronoun|of|self) && p.stance != denied &&
+		(p.peek(-1).Text != "leur" || t.Object != nil):
 		return false
 	case p.slot == listSlot && (p.actionNoun || p.afterParticiple(v)):
 		return false
@@ -126,6 +144,8 @@ func (p *parser) isVerb(t token) bool {
 	return p.isAmbiguousVerb(t)
 }
 
+func isState(t token) bool { return strings.HasSuffix(t.Text, "ed") || t.Text == "pending" }
+
 // light reports whether the current verb only carries the next word: "make changes".
 func (p *parser) light() bool {
 	if p.current == nil || len(p.current.verbs) == 0 {
@@ -133,7 +153,7 @@ func (p *parser) light() bool {
 	}
 	a := p.current.verbs[len(p.current.verbs)-1].action
 	return a == act("generate") || a == act("run") || a == act("start") || p.current.readOnly && a == act("access") ||
-		a == act("access") && p.peek(0).verb.Action.Family() == act("write")
+		a == act("access") && (p.peek(0).verb.Action.Family() == act("write") || p.peek(0).is(means) && p.peek(0).verb.Action == nil)
 }
 
 // modifies reports whether the current word qualifies the next: "creation date".
@@ -206,9 +226,9 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 	case next.is(structural | modal):
 		return t.Object == nil && (!p.inComplement || v.Ambiguity == lexicon.MostlyVerb) || next.is(copula) && v.Is(lexicon.Gerund)
 	case v.Ambiguity == lexicon.MostlyNoun || t.Object != nil:
-		return (p.pluralFollows() || t.Text == "log" && next.Key() == "worklog") && (!p.inComplement || !p.peek(-1).is(or))
+		return p.pluralFollows() && (!p.inComplement || !p.peek(-1).is(or))
 	}
-	return !slices.Contains([]string{"history", "date", "log", "result"}, next.Key()) || v.Action.Impact == lexicon.Reads
+	return !slices.Contains([]string{"history", "date", "log", "result", "frequency", "interval"}, next.Key()) || v.Action.Impact == lexicon.Reads
 }
 
 // pluralFollows tells "book meeting rooms" from "order history".
@@ -253,6 +273,13 @@ func allows(t token) bool {
 	return t.is(modal) && !slices.Contains([]string{"must", "should", "need", "needs", "doit", "doivent"}, t.Text)
 }
 
+// isThirdParty tells "sales reps add contacts" from "the assistant adds contacts".
+func isThirdParty(subject []noun) bool {
+	return slices.ContainsFunc(subject, func(n noun) bool {
+		return n.plural || slices.Contains([]string{"job", "script", "pipeline", "workflow", "marketing", "user", "customer"}, n.key)
+	})
+}
+
 func (p *parser) addVerb(v verb) {
 	if c := p.current; c != nil {
 		shares := len(c.nouns) == 0 && !p.inComplement ||
@@ -260,6 +287,9 @@ func (p *parser) addVerb(v verb) {
 		turns := p.sawComma && len(c.verbs) > 0 && !c.writes() && v.action.Impact > lexicon.Reads && p.ahead(off|copula|not, but) > 0
 		switch {
 		case len(c.verbs) == 0 && p.slot == closed: // its nouns are the subject
+			if p.stance == promised && v.form&lexicon.Finite != 0 && isThirdParty(c.nouns) {
+				p.stance = mentioned
+			}
 			c.stance, p.current = mentioned, nil
 		case !shares || turns || c.readOnly && (v.action.Impact > lexicon.Reads || p.slot == listSlot):
 			p.current = nil

@@ -23,6 +23,22 @@ func (p *parser) pointsHere(offset int) bool {
 	return t.tool != nil || t.is(purpose|condition|only|filler|punctuation) || t.is(self) && !article
 }
 
+// namesAnotherServer reports whether a preposition leads to "the billing server"
+// or "le serveur de facturation".
+func (p *parser) namesAnotherServer() bool {
+	i := p.past(determiner | indefinite)
+	if p.peek(i-1).is(self) && !p.peek(i-1).is(pronoun) {
+		return false
+	}
+	return p.peek(i+1).Text == "server" && !p.peek(i).is(structural|empty) || p.peek(i).Text == "serveur" && !p.peek(i+1).is(punctuation|empty)
+}
+
+// isAnotherServer recognises "the other one" and "un autre serveur".
+func (p *parser) isAnotherServer(t token) bool {
+	return slices.Contains([]string{"other", "another", "autre"}, t.Text) && slices.Contains([]string{"one", "server", "serveur"}, p.peek(1).Text) ||
+		t.Text == "un autre serveur"
+}
+
 // restate changes the stance of the clause so far.
 func (p *parser) restate(s stance) {
 	for _, c := range p.own() {

@@ -274,7 +274,7 @@ func appendMarks(tokens []token, source string, end int) []token {
 // marks returns the punctuation in source[start:end], which lies between two words.
 func marks(source string, start, end int) role {
 	gap := source[start:end]
-	if gap == " " || gap == "-" || gap == "." {
+	if gap == " " || gap == "-" || gap == "." || strings.HasPrefix(gap, ".") && endsInAbbreviation(source[:start]) {
 		return 0
 	}
 	var found role
@@ -303,6 +303,10 @@ func marks(source string, start, end int) role {
 		return found&^dash | lineBreak(line, source[end:], found)
 	}
 	return found
+}
+
+func endsInAbbreviation(s string) bool {
+	return slices.ContainsFunc([]string{"e.g", "i.e", " ex", "(ex", " cf"}, func(short string) bool { return strings.HasSuffix(s, short) })
 }
 
 // lineBreak tells a new item or paragraph from a line that was merely wrapped.

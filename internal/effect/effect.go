@@ -159,7 +159,8 @@ func (e *evidence) namedRead(named verb, s summary) Verdict {
 	if option := e.schema.writingOption(); option.Action != nil {
 		return byVerb("schema", option, false)
 	}
-	verdict := byVerb("name", named, e.name.sure && !named.Action.Doubtful)
+	confirmed := e.name.prefixed && len(s.verbs) > 0 && s.verbs[0].at == 0 && s.verbs[0].Action == named.Action
+	verdict := byVerb("name", named, (e.name.sure || confirmed) && !named.Action.Doubtful)
 	if doubt := e.doubt(s); doubt != "" {
 		verdict.Certain, verdict.Reason = false, verdict.Reason+", but "+doubt
 	}

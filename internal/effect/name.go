@@ -39,6 +39,8 @@ type name struct {
 	terms []lexicon.Term
 	verbs []verb
 	sure  bool // it has no other reasonable reading
+	// prefixed is true of kv_list and shuffle_list, which only a description tells apart.
+	prefixed bool
 }
 
 func (n name) reads() bool { return worstOf(n.verbs).impact() == lexicon.Reads }
@@ -148,6 +150,7 @@ func parseName(identifier string, prefer func(candidates []verb, likeliest verb)
 			n.sure = false
 		}
 	}
+	n.prefixed = n.sure && len(n.terms) == 2 && main.at == 1
 	if n.reads() && (len(identifier) > maxName || n.hidesVerb(main) || n.has("off")) {
 		n.sure = false
 	}

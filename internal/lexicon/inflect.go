@@ -113,6 +113,8 @@ func singular(word string) string {
 		return word[:len(word)-2]
 	case endsIn(word, "s", "eaux"):
 		return word[:len(word)-1]
+	case endsIn(word, "iaux"):
+		return word[:len(word)-2] + "l"
 	}
 	return word
 }
