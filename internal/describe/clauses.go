@@ -215,7 +215,7 @@ func (p *parser) introduce() {
 	case c == nil:
 	case len(c.verbs) > 0 && len(c.nouns) == 0 && !c.readOnly:
 		h.verbs = c.verbs
-		if p.stance == denied && c.verbs[0].action.Family() == act("write") {
+		if p.stance == denied && (c.verbs[0].action.Family() == act("write") || p.peek(1).verb.Action.Family() == act("read")) {
 			h = heading{stance: wary}
 		}
 	case p.stance == denied && !c.readOnly:

@@ -58,7 +58,9 @@ func (r *Reading) needOf(s statement) need {
 }
 
 // runsCode reports whether the need is to run SQL, commands or scripts.
-func (n need) runsCode() bool { return n.action.Family() == act("run") && n.noun.object.Is(lexicon.Code) }
+func (n need) runsCode() bool {
+	return n.action.Family() == act("run") && n.noun.object.Is(lexicon.Code)
+}
 
 func overlap(a, b []string) bool {
 	return slices.ContainsFunc(a, func(key string) bool { return slices.Contains(b, key) })

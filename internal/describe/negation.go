@@ -271,6 +271,9 @@ func (p *parser) isVerdict(t token) bool {
 	}
 	named := len(c.verbs) > 0 && c.verbs[0].form&(lexicon.Nominal|lexicon.Gerund) != 0
 	agrees := len(c.nouns) == 0 || c.writes() || t.verb.Action == nil && t.is(off) // not "liste des comptes désactivés"
+	if n := len(c.nouns); n > 0 && t.lang == French && t.verb.Action != nil && len(c.verbs) == 1 {
+		agrees = agrees && !c.nouns[n-1].indefinite && !t.IsPlural() // nor "suppression des pods bloqués"
+	}
 	return next.is(punctuation|but|self|and) && (named && agrees || c.writes() && len(c.nouns) == 0) ||
 		len(c.verbs) == 0 && t.is(off) && (next.is(colon) || t.verb.Action == nil)
 }

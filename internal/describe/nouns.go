@@ -18,7 +18,7 @@ func (p *parser) nounPhrase() {
 		return
 	}
 	n := nounOf(words)
-	n.indefinite = before.is(indefinite)
+	n.indefinite, n.plural = before.is(indefinite), n.plural || before.Text == "les"
 	actionNoun := slices.ContainsFunc(words, func(t token) bool {
 		return t.Object == nil && t.verb.Is(lexicon.Nominal|lexicon.Gerund) && t.verb.Action.Impact > lexicon.Reads
 	})

@@ -90,8 +90,10 @@ func (s statement) holdsOfAnything() bool {
 		return false
 	case slices.Contains([]string{"delete", "update", "change", "send", "publish", "export", "rename", "assign", "merge", "click"}, a.Name):
 		return true
+	case a == act("write"): // "a read/write CRM"
+		return len(s.verbs) == 2 && s.verbs[0].action == act("read") && s.noun.object == nil && !s.noun.plural
 	}
-	return s.noun.object != nil && !ownWork && s.action != act("write")
+	return s.noun.object != nil && !ownWork
 }
 
 // sharesSearch reports whether "search and read issues and files" can be taken

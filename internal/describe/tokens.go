@@ -108,10 +108,9 @@ func Detect(text string) Language { return detect(text, English) }
 func detect(s string, fallback Language) Language {
 	s = text.Prefix(s, MaxDescription)
 	lead := 0 // of French
-	for _, word := range text.Words(s) {
-		roles, _ := grammar().Longest([]text.Word{word})
-		entry := lexicon.Lookup(word.Text)
-		english, french := roles[English] != 0 || entry.Knows(English), roles[French] != 0 || entry.Knows(French)
+	for _, word := range lexicon.Terms(text.Words(s)) {
+		roles, _ := grammar().Longest([]text.Word{word.Word})
+		english, french := roles[English] != 0 || word.Knows(English), roles[French] != 0 || word.Knows(French)
 		switch {
 		case strings.ContainsAny(s[word.Start:word.End], "éèêàâçùûôîÉÈÀ"), french && !english:
 			lead++

@@ -65,7 +65,9 @@ func hintsAtWrite(v verb, before []string, terms []lexicon.Term) bool {
 }
 
 // namesRead finds the search in "Performs a web search".
-func namesRead(t lexicon.Term) bool { return t.Verb(lexicon.English).Action.Family() == lexicon.Named("read") }
+func namesRead(t lexicon.Term) bool {
+	return t.Verb(lexicon.English).Action.Family() == lexicon.Named("read")
+}
 
 // isLasting tells the actions that change what is stored from those that may only shape a result.
 func isLasting(a *lexicon.Action) bool {
