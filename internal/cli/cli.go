@@ -121,5 +121,9 @@ Start with: tamis demo`,
 	group("Measure tool choice:", a.evalCommand(), a.searchCommand())
 	group("Manage credentials:", a.keyCommand(), a.loginCommand())
 	root.AddCommand(a.versionCommand())
+	root.InitDefaultCompletionCmd()
+	// Cobra checks the arguments only of a command that runs, and would print help for a shell that it lacks.
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, zsh, fish or powershell") }
 	return root
 }

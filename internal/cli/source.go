@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/netguard"
@@ -92,7 +93,7 @@ func (a *app) sourceConfig(source string, command []string, flags *scopeFlags) (
 	}
 	for _, header := range flags.headers {
 		name, value, ok := strings.Cut(header, ":")
-		if !ok || !server.URL.IsSet() {
+		if !ok || !httpguts.ValidHeaderFieldName(name) || !server.URL.IsSet() {
 			return nil, usagef("--header goes with a URL, and is written 'Name: value'")
 		}
 		server.Headers[name] = config.Literal(value)
