@@ -16,9 +16,11 @@ lint: $(LINT)
 	done
 	interop/lint
 
+# The packages with code for each platform. CROSS=./... builds everything, which takes minutes.
+CROSS := ./internal/gate/internal/upstream ./internal/netguard ./internal/safefile
 cross:
-	GOOS=darwin GOARCH=arm64 go build ./...
-	GOOS=windows GOARCH=amd64 go build ./...
+	GOOS=darwin GOARCH=arm64 go build $(CROSS)
+	GOOS=windows GOARCH=amd64 go build $(CROSS)
 
 # Real SDKs, servers, PostgreSQL and the conformance suite, installed under .cache.
 interop:
