@@ -9,6 +9,8 @@ build:
 test:
 	go test ./...
 
+# The shared cache would report files under the paths of other checkouts.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 lint: $(LINT)
 	go mod tidy -diff
 	for module in $$(git ls-files '*go.mod'); do \
