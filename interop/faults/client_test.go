@@ -62,7 +62,7 @@ func (c client) open(method, path string, body io.Reader, headers ...string) (*h
 }
 
 func (c client) send(method, path string, body io.Reader, headers ...string) reply {
-	return read(c.open(method, path, body, headers...)) //nolint:bodyclose // read does
+	return read(c.open(method, path, body, headers...))
 }
 
 func read(res *http.Response, err error) reply {

@@ -51,7 +51,7 @@ func TestHangUpReloadsAGoodFileAndKeepsTheOldOneForABad(t *testing.T) {
 
 func TestTerminationLetsACallFinish(t *testing.T) {
 	release := make(chan struct{})
-	g, crm := serveCRM(t, "", mcptest.Tool{Name: "wait", Handler: func(*mcptest.Call) (string, error) {
+	g, crm := serveCRM(t, mcptest.Tool{Name: "wait", Handler: func(*mcptest.Call) (string, error) {
 		<-release
 		return mcptest.Text("finished"), nil
 	}})
@@ -76,7 +76,7 @@ func TestTerminationLetsACallFinish(t *testing.T) {
 }
 
 func TestASecondSignalDoesNotWait(t *testing.T) {
-	g, crm := serveCRM(t, "", mcptest.Tool{Name: "hang", Handler: mcptest.Hang})
+	g, crm := serveCRM(t, mcptest.Tool{Name: "hang", Handler: mcptest.Hang})
 	call := toolCall("crm__hang", "{}")
 	g.connect(t, head+"Content-Length: %d\r\n\r\n%s", "/mcp", len(call), call)
 	eventually(t, "the call arrives", func() bool { return len(crm.Calls()) == 1 })
@@ -90,7 +90,7 @@ func TestASecondSignalDoesNotWait(t *testing.T) {
 func TestChildrenAndGrandchildrenEndWithTheGateway(t *testing.T) {
 	// Neither ends with its input, or on SIGTERM. The real server between them is a second tamis.
 	const launcher = `trap "" TERM; sleep 300 & echo $$ $! >pids; "$0" stdio -c "$1" --state-dir inner; wait`
-	inner, _ := serveCRM(t, "")
+	inner, _ := serveCRM(t)
 	g := serve(t, "servers: {crm: {command: sh, args: [-c, %q, %q, %q]}}", launcher, os.Getenv("TAMIS"), filepath.Join(inner.dir, "tamis.yaml"))
 	contains(t, g.call("crm__crm__get", "{}").body, "get ok")
 

@@ -69,9 +69,9 @@ func list(n int, format string) string {
 	return strings.Join(items, ",")
 }
 
-func serveCRM(t *testing.T, more string, tools ...mcptest.Tool) (*gateway, *mcptest.Server) {
+func serveCRM(t *testing.T, tools ...mcptest.Tool) (*gateway, *mcptest.Server) {
 	crm := mcptest.New(t, mcptest.Options{Tools: append(mcptest.Tools("get"), tools...)})
-	return serve(t, "%sservers: {crm: {server_url: %q}}\n%s", modelYAML(obedient(t).URL), crm.URL, more), crm
+	return serve(t, "%sservers: {crm: {server_url: %q}}", modelYAML(obedient(t).URL), crm.URL), crm
 }
 
 func (g *gateway) stillServes() {
@@ -80,7 +80,7 @@ func (g *gateway) stillServes() {
 }
 
 func TestRequestsPastEachLimit(t *testing.T) {
-	g, crm := serveCRM(t, "")
+	g, crm := serveCRM(t)
 	chat := g.dial(t)
 	deep := strings.Repeat(`{"a":`, 129) + "1" + strings.Repeat("}", 129)
 	entry := func(members string) func() reply {
@@ -228,7 +228,7 @@ func compress(r io.Reader) []byte {
 func TestClientsThatStall(t *testing.T) {
 	t.Parallel()
 	var cancelled atomic.Bool
-	g, _ := serveCRM(t, "", mcptest.Tool{Name: "chatter", Handler: func(c *mcptest.Call) (string, error) {
+	g, _ := serveCRM(t, mcptest.Tool{Name: "chatter", Handler: func(c *mcptest.Call) (string, error) {
 		defer cancelled.Store(true)
 		for note := `{"progressToken":` + progressToken(c) + `,"progress":1,"message":"` + filler(1<<16) + `"}`; c.Context.Err() == nil; time.Sleep(time.Millisecond) {
 			c.Notify("notifications/progress", note)
@@ -262,7 +262,7 @@ func progressToken(c *mcptest.Call) string {
 }
 
 func TestConcurrencyPastEachLimit(t *testing.T) {
-	g, crm := serveCRM(t, "", mcptest.Tool{Name: "hang", Handler: mcptest.Hang})
+	g, crm := serveCRM(t, mcptest.Tool{Name: "hang", Handler: mcptest.Hang})
 	call := toolCall("crm__hang", "{}")
 	for range 1024 {
 		g.connect(t, head+"Content-Length: %d\r\n\r\n%s", "/mcp", len(call), call)

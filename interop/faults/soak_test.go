@@ -17,16 +17,18 @@ import (
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 )
 
-var soakTime = flag.Duration("soak", 0, "how long TestSoak runs; the caches take 3m to fill")
+var soakTime = flag.Duration("soak", 0, "how long TestSoak runs; at least 6m, since the caches must fill first")
 
 const (
-	soakRounds   = 6 // a second, of every kind of work
-	reloadEvery  = 20
-	restartEvery = 25 // seconds
+	soakRounds    = 6 // a second, of every kind of work
+	reloadEvery   = 20
+	restartEvery  = 25 // seconds
+	windowSeconds = 30 // of samples, whose median counts
 )
 
-// gauges are what must stay flat. Each is the median of a third of the run, and
-// may grow from the second third to the last by a twentieth and its slack.
+// gauges are what must stay flat. The lowest window may rise from the second third
+// of the run to the last by a twentieth and the slack. A leak lifts that floor; a
+// burst that passes does not.
 var gauges = []struct {
 	name  string
 	slack float64
@@ -87,10 +89,14 @@ servers:
 	eventually(t, "no request is left in progress", func() bool { return metric(t, g.get("/metrics").body, "tamis_requests_in_flight") <= 1 })
 	t.Logf("%d pieces of work, %d failed; %d reloads; %.0f s of CPU", done.Load(), failed.Load(),
 		strings.Count(g.log(), "config reloaded"), metric(t, pages[len(pages)-1], "process_cpu_seconds_total"))
-	third := len(pages) / 3
 	for _, gauge := range gauges {
-		before, after := median(t, pages[third:2*third], gauge.name), median(t, pages[2*third:], gauge.name)
-		if t.Logf("%s: %.0f, then %.0f", gauge.name, before, after); after > before*1.05+gauge.slack {
+		var levels []float64
+		for window := range slices.Chunk(pages, windowSeconds) {
+			levels = append(levels, median(t, window, gauge.name))
+		}
+		third := len(levels) / 3
+		before, after := slices.Min(levels[third:len(levels)-third]), slices.Min(levels[len(levels)-third:])
+		if t.Logf("%s: %.0f, then %.0f; in all %.0f", gauge.name, before, after, levels); after > before*1.05+gauge.slack {
 			t.Errorf("%s grows", gauge.name)
 		}
 	}
