@@ -56,6 +56,8 @@ func ordered(message string) modeltest.Turn {
 // process stands in for the test that modeltest expects.
 type process struct{ testing.TB }
 
+func (process) Helper()                           {}
+func (process) Fatal(args ...any)                 { log.Fatal(args...) }
 func (process) Cleanup(func())                    {}
 func (process) Errorf(format string, args ...any) { log.Printf(format, args...) }
 
