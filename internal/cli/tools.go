@@ -79,7 +79,7 @@ func (a *app) toolsSubject(cmd *cobra.Command, args []string, scope *scopeFlags)
 		cfg, err = a.sourceConfig(source, command, scope)
 		return cfg, nil, err
 	}
-	if cfg, err = a.loadServers(); err != nil && len(own) == 1 {
+	if cfg, err = a.loadServers(); len(own) == 1 && err != nil && !errors.As(err, new(*config.Error)) {
 		return nil, nil, fmt.Errorf("%q is not a URL or a file, and as a label: %w", own[0], err)
 	}
 	if err == nil && scope.given() {

@@ -73,7 +73,7 @@ func (r *rules) profile(caller policy.Caller) (*config.Profile, error) {
 }
 
 func reaches(profile *config.Profile, server *config.Server) bool {
-	return server != nil && (profile == nil || profile.Servers[server.Label] != nil)
+	return server != nil && profile.Reaches(server.Label)
 }
 
 func (r *rules) labels(caller policy.Caller) []string {

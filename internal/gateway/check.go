@@ -84,7 +84,7 @@ func (g *Gateway) list(ctx context.Context, cfg *config.Config, caller policy.Ca
 func recall(in *check.Input, label string) (*catalog.Catalog, error) {
 	server, profile := in.Config.Server(label), in.Config.Profile(in.Profile)
 	switch entry := in.Lock.Entry(label); {
-	case server == nil || profile != nil && profile.Servers[label] == nil:
+	case server == nil || !profile.Reaches(label):
 		return nil, errors.New("offline, a request can name only the caller's configured servers, by their labels")
 	case entry != nil:
 		return entry.Catalog(check.Scopes(in.Config, server)...), nil

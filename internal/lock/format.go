@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -110,17 +109,5 @@ func reviewable(v any) []byte {
 	if err != nil {
 		panic(fmt.Sprintf("lock: encoding definitions that were already parsed: %v", err))
 	}
-	out := make([]byte, 0, len(encoded)+1)
-	for len(encoded) > 0 {
-		r, size := utf8.DecodeRune(encoded)
-		if text.IsInvisible(r) {
-			for _, unit := range utf16.AppendRune(nil, r) {
-				out = fmt.Appendf(out, `\u%04x`, unit)
-			}
-		} else {
-			out = append(out, encoded[:size]...)
-		}
-		encoded = encoded[size:]
-	}
-	return append(out, '\n')
+	return append(text.EscapeJSON(encoded, text.IsInvisible), '\n')
 }
