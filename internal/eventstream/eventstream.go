@@ -46,6 +46,10 @@ func Read(stream io.Reader, limit int64) iter.Seq2[Event, error] {
 	}
 }
 
+// maxPooled keeps the largest buffers out of the pool, where they would count as
+// live, and so put off the very collection that frees them.
+const maxPooled = 4 << 20
+
 var (
 	inputs  = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
 	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -65,7 +69,11 @@ func (r *reader) next() (Event, error) {
 	}
 	// It has the event's data so far, then the line that is being read.
 	buffer := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buffer)
+	defer func() {
+		if buffer.Cap() <= maxPooled {
+			buffers.Put(buffer)
+		}
+	}()
 	buffer.Reset()
 	r.event.Type = ""
 	for fields := 0; ; {

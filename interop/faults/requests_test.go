@@ -270,10 +270,14 @@ func TestConcurrencyPastEachLimit(t *testing.T) {
 	eventually(t, "every call arrives", func() bool { return len(crm.Calls()) == 1024 })
 	refuses(t, "calls on one server", func() reply { return g.call("crm__get", "{}") }, "limits.max_server_calls")
 
-	for range 4096 - 1024 {
-		g.connect(t, head+"Content-Length: 2\r\n\r\n{", "/mcp")
-	}
-	eventually(t, "every request arrives", func() bool { return metric(t, g.get("/metrics").body, "tamis_requests_in_flight") > 4096 })
+	// A scrape counts too, and may get the last request refused, so the rest are topped up.
+	eventually(t, "every request arrives", func() bool {
+		missing := 4096 + 1 - int(metric(t, g.get("/metrics").body, "tamis_requests_in_flight"))
+		for range missing {
+			g.connect(t, head+"Content-Length: 2\r\n\r\n{", "/mcp")
+		}
+		return missing <= 0
+	})
 	refuses(t, "requests", func() reply { return g.call("crm__get", "{}") }, "429", "limits.max_requests")
 	g.staysUnder(capForOne)
 }
