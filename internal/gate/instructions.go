@@ -67,11 +67,7 @@ func (s *Server) configuredDescription() string {
 	if s.source == nil || !s.source.failing.Load() {
 		return ""
 	}
-	description := s.source.config.Scope.Description
-	if profile := s.source.profile; profile != nil && profile.Servers[s.Label].Description != "" {
-		description = profile.Servers[s.Label].Description
-	}
-	return strings.TrimSpace(description)
+	return strings.TrimSpace(s.source.underScopes(toolless()).Description)
 }
 
 func (t *table) heading(s *Server) string {

@@ -64,19 +64,16 @@ func (s *Server) features(ctx context.Context) Features {
 func (s *Server) relayGrant() *policy.Grant {
 	switch src := s.source; {
 	case src == nil || src.upstream == nil || src.rules.gate.Rehearse != nil:
-		return toolless(new(policy.Scope)) // which allows nothing
+		return toolless().Narrow(new(policy.Scope)) // which allows nothing
 	case s.offer != nil:
 		return s.offer.grant
-	case src.profile != nil:
-		return toolless(&src.config.Scope).Narrow(src.profile.Servers[s.Label])
 	default:
-		return toolless(&src.config.Scope)
+		return src.underScopes(toolless())
 	}
 }
 
-func toolless(scope *policy.Scope) *policy.Grant {
-	return policy.Everything(new(catalog.Catalog)).Narrow(scope)
-}
+// toolless stands in for the grant of a server whose tools are not known.
+func toolless() *policy.Grant { return policy.Everything(new(catalog.Catalog)) }
 
 // shelf is one of the lists that a server may have beside its tools.
 type shelf struct {
@@ -219,12 +216,7 @@ func (s *Server) relay(ctx context.Context, method string, params rawjson.Object
 
 // relayRound sends a request whose result may be input_required.
 func (s *Server) relayRound(ctx context.Context, method string, params rawjson.Object, c Call) (Result, error) {
-	if c.InputResponses != nil {
-		params = params.With("inputResponses", c.InputResponses)
-	}
-	if c.RequestState != nil {
-		params = params.With("requestState", c.RequestState)
-	}
+	params = c.withAnswers(params)
 	return s.relay(ctx, method, params, c.Peer)
 }
 

@@ -68,14 +68,20 @@ func (g *Gate) send(ctx context.Context, t *target, c Call) (Result, error) {
 
 func callParams(t *target, c Call) rawjson.Object {
 	params := rawjson.Object{{Name: "name", Value: rawjson.Quote(t.Tool)}, {Name: "arguments", Value: t.Arguments}}
+	params = c.withAnswers(params)
+	if t.traceParent != "" {
+		params = params.With("_meta", rawjson.Object{{Name: "traceparent", Value: rawjson.Quote(t.traceParent)}}.Encode())
+	}
+	return params
+}
+
+// withAnswers adds to params what the call says to an earlier input_required.
+func (c Call) withAnswers(params rawjson.Object) rawjson.Object {
 	if c.InputResponses != nil {
 		params = params.With("inputResponses", c.InputResponses)
 	}
 	if c.RequestState != nil {
 		params = params.With("requestState", c.RequestState)
-	}
-	if t.traceParent != "" {
-		params = params.With("_meta", rawjson.Object{{Name: "traceparent", Value: rawjson.Quote(t.traceParent)}}.Encode())
 	}
 	return params
 }

@@ -109,13 +109,19 @@ func (s *source) operatorOffer(ctx context.Context) (*offer, error) {
 	}
 	latest := &offer{grant: policy.Everything(published)}
 	if s.config != nil {
-		latest.grant = latest.grant.Pin(s.rules.Pins[s.config.Label]).Narrow(&s.config.Scope)
-		if s.profile != nil {
-			latest.grant = latest.grant.Narrow(s.profile.Servers[s.config.Label])
-		}
+		latest.grant = s.underScopes(latest.grant.Pin(s.rules.Pins[s.config.Label]))
 	}
 	s.latest.Store(latest)
 	return latest, nil
+}
+
+// underScopes narrows a configured server's grant by the config, then by the profile.
+func (s *source) underScopes(grant *policy.Grant) *policy.Grant {
+	grant = grant.Narrow(&s.config.Scope)
+	if s.profile != nil {
+		grant = grant.Narrow(s.profile.Servers[s.config.Label])
+	}
+	return grant
 }
 
 func (s *source) catalog(ctx context.Context) (*catalog.Catalog, error) {
