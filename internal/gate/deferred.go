@@ -27,8 +27,9 @@ const (
 	searchDefinition = `{"name":%q,"description":%s,"inputSchema":{"type":"object","properties":{` +
 		`"query":{"type":"string","description":"What you want to do, in a few words."},` +
 		`"limit":{"type":"integer","minimum":1,"maximum":20}},"required":["query"]},"annotations":{"readOnlyHint":true}}`
-	callDefinition = `{"name":%q,"description":"Call a tool that %s found.","inputSchema":{"type":"object","properties":{` +
-		`"name":{"type":"string"},"arguments":{"type":["object","string"],"additionalProperties":true}},"required":["name"]}}`
+	// Told any less firmly, small models skip the search and guess a name.
+	callDefinition = `{"name":%q,"description":"Use only after %s, to run a tool that it returned.","inputSchema":{"type":"object","properties":{` +
+		`"name":{"type":"string","description":"A name that the search returned. Never guess it."},"arguments":{"type":["object","string"],"additionalProperties":true}},"required":["name"]}}`
 )
 
 // deferral stands in for the tools of deferred servers: one tool finds them and
@@ -62,7 +63,7 @@ func newDeferral(servers []*Server, taken func(name string) bool) *deferral {
 func StandIns(label string) []*catalog.Tool { return ownTools("", []string{label}).Tools }
 
 func ownTools(prefix string, labels []string) *catalog.Catalog {
-	about := fmt.Sprintf("Find the tools of %s. Returns the definitions of the best matches, to use with %s.", strings.Join(labels, ", "), prefix+callName)
+	about := fmt.Sprintf("Call this first, to find the tools of %s. Returns the definitions of the best matches, to use with %s.", strings.Join(labels, ", "), prefix+callName)
 	return catalog.New([]jsontext.Value{
 		fmt.Appendf(nil, searchDefinition, prefix+searchName, rawjson.Quote(about)),
 		fmt.Appendf(nil, callDefinition, prefix+callName, prefix+searchName),
