@@ -170,25 +170,12 @@ func hasType(resp *http.Response, mediaType string) bool {
 
 func succeeded(resp *http.Response) bool { return resp.StatusCode/100 == 2 }
 
-// readBody reads one message, into one allocation if it can.
-func (s *Server) readBody(ctx context.Context, resp *http.Response) (body []byte, err error) {
-	limit := s.pool.options.MaxMessageBytes
-	lane := s.inLane(ctx, resp.Body)
-	defer lane.endMessage()
-	switch {
-	case resp.ContentLength > limit:
-		return nil, mcpwire.TooLarge(limit)
-	case resp.ContentLength >= 0:
-		if err = lane.makeWay(resp.ContentLength); err == nil {
-			body = make([]byte, resp.ContentLength)
-			_, err = io.ReadFull(resp.Body, body)
-		}
-	default:
-		if body, err = io.ReadAll(io.LimitReader(lane, limit+1)); int64(len(body)) > limit {
-			return nil, mcpwire.TooLarge(limit)
-		}
-	}
-	if err != nil {
+// readBody reads one message.
+func (s *Server) readBody(ctx context.Context, resp *http.Response) ([]byte, error) {
+	body, err := s.lanes.ReadBody(ctx, resp, s.pool.options.MaxMessageBytes)
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, mcpwire.TooLarge(over.Limit)
+	} else if err != nil {
 		return nil, s.networkError(err)
 	}
 	return body, nil

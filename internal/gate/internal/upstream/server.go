@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/semaphore"
 
+	"github.com/tamis-mcp/tamis/internal/lane"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
@@ -31,8 +31,8 @@ type Server struct {
 	listed  atomic.Pointer[listing]
 	changes atomic.Int64 // counts the reasons to list again
 
-	lanes *semaphore.Weighted // for large messages
-	used  atomic.Int64        // when it was last wanted, in Unix nanoseconds
+	lanes lane.Set     // for large messages
+	used  atomic.Int64 // when it was last wanted, in Unix nanoseconds
 
 	mu        sync.Mutex
 	session   *session // the latest, which may have ended
@@ -68,7 +68,7 @@ func emptyResult() Result { return Result{jsontext.Value("{}"), rawjson.Object{}
 
 func newServer(pool *Pool, endpoint Endpoint) *Server {
 	s := &Server{pool: pool, endpoint: endpoint, logger: pool.options.Logger.With("server_label", endpoint.Label)}
-	s.secrets.endpoint, s.lanes = &s.endpoint, semaphore.NewWeighted(maxLanes)
+	s.secrets.endpoint, s.lanes = &s.endpoint, lane.NewSet()
 	return s
 }
 

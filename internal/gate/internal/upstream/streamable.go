@@ -202,10 +202,10 @@ type position struct {
 func (t *streamable) readEvents(ctx context.Context, body io.Reader, c *call, at *position) (*mcpwire.Message, error) {
 	ended := errNoAnswer
 	limit := t.session.server.pool.options.MaxMessageBytes
-	lane := t.session.server.inLane(ctx, body)
-	defer lane.endMessage()
+	lane := t.session.server.lanes.Reader(ctx, body)
+	defer lane.Release()
 	for event, err := range eventstream.Read(lane, limit) {
-		lane.endMessage()
+		lane.Release()
 		if errors.Is(err, eventstream.ErrTooLarge) {
 			return nil, mcpwire.TooLarge(limit)
 		} else if err != nil {
