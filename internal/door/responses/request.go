@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/loop"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
@@ -41,7 +42,7 @@ func decodeRequest(body []byte, f *flavour, stored func(id string) (*convo.Item,
 		if field.name == "tools" {
 			v.raw = rawjson.Array(r.tools)
 		}
-		if field.unset != "" && field.fate != dropped {
+		if field.unset != "" && field.fate != door.Dropped {
 			echo = append(echo, rawjson.Member{Name: field.name, Value: v.raw})
 		}
 	}
@@ -57,12 +58,12 @@ func (r *request) readField(f *field, v value) {
 		f.read(r, v)
 	}
 	switch f.fate {
-	case translated:
-	case passed:
+	case door.Translated:
+	case door.Passed:
 		r.Extra = append(r.Extra, rawjson.Member{Name: f.name, Value: v.raw})
-	case dropped:
+	case door.Dropped:
 		r.drop(v, f.note)
-	case refused:
+	case door.Refused:
 		v.refuse("is not supported: %s", f.note)
 	}
 }
@@ -115,7 +116,7 @@ func (r *request) readInclude(v value) {
 	for element := range v.elements() {
 		switch name := element.word(); {
 		case name == "message.output_text.logprobs":
-			r.drop(element, noLogprobs)
+			r.drop(element, door.NoLogprobs)
 		case !slices.Contains([]string{"reasoning.encrypted_content", "mcp_call_output"}, name):
 			others = append(others, element.raw)
 		}
