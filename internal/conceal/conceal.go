@@ -49,7 +49,7 @@ func Settings(s *config.Server) []config.Value {
 		}
 	}
 	if s.OAuth != nil {
-		values = append(values, s.OAuth.ClientID, s.OAuth.ClientSecret)
+		values = append(values, s.OAuth.ClientID, s.OAuth.ClientSecret, s.OAuth.Issuer)
 	}
 	return values
 }

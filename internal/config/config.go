@@ -71,6 +71,8 @@ type Server struct {
 type OAuth struct {
 	// ClientCredentials selects that grant; otherwise a person runs tamis login.
 	ClientCredentials bool
+	// Issuer is the only authorisation server to use. ClientSecret is sent to no other, nor without it.
+	Issuer            Value
 	ClientID          Value
 	ClientSecret      Value
 	ClientMetadataURL string

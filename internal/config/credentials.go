@@ -74,6 +74,7 @@ func (d *decoder) oauthKeys(o *OAuth) []key {
 		{"grant", d.oneOf(grant, "authorization_code", "client_credentials"), "Whether a person signs in with tamis login, or Tamis uses its own secret."},
 		{"client_id", d.value(&o.ClientID, notEmpty), "A registered client's id. Without it, Tamis registers itself."},
 		{"client_secret", d.value(&o.ClientSecret, asIs), "That client's secret."},
+		{"issuer", d.value(&o.Issuer, httpURL), "The only authorisation server to use. A client_secret is not sent without it."},
 		{"client_metadata_url", d.then(d.word(&o.ClientMetadataURL), d.isURL), "The URL of a client metadata document, used as the client's id."},
 		{"scopes", d.words(&o.Scopes), "The scopes to ask for."},
 		{"redirect_port", d.integer(&o.RedirectPort, maxPort), "The loopback port on which tamis login waits."},

@@ -56,6 +56,7 @@ func (w *writer) oauth(label string, o *config.OAuth) {
 		}
 		w.text("client_id", o.ClientID.Spelling())
 		w.text("client_secret", w.secrets.Secret(label, "CLIENT_SECRET", "the OAuth client's secret", o.ClientSecret.Spelling()))
+		w.text("issuer", o.Issuer.Spelling())
 		w.text("client_metadata_url", config.Escape(o.ClientMetadataURL))
 		w.list("scopes", o.Scopes)
 		literal(w, "redirect_port", o.RedirectPort)

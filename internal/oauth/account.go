@@ -31,6 +31,7 @@ type Account struct {
 	header http.Header // the server's configured headers
 	oauth  config.OAuth
 	client client // from the config; without an id, Tamis registers itself
+	issuer string // from the config, or ""
 	key    string
 	file   tokenFile
 	logger *slog.Logger
@@ -60,6 +61,7 @@ func New(server *config.Server, stateDir string, logger *slog.Logger) (*Account,
 		return s
 	}
 	a.client = client{ID: resolve(a.oauth.ClientID), Secret: resolve(a.oauth.ClientSecret)}
+	a.issuer = resolve(a.oauth.Issuer)
 	for name, value := range server.Headers {
 		if value := resolve(value); value != "" {
 			a.header.Set(name, value)
@@ -90,7 +92,7 @@ func New(server *config.Server, stateDir string, logger *slog.Logger) (*Account,
 func (a *Account) Overridden() bool { return a.overridden }
 
 // ID is equal for accounts that can stand in for each other.
-func (a *Account) ID() string { return digest(a.key, a.client.Secret, a.server.OAuth != nil) }
+func (a *Account) ID() string { return digest(a.key, a.client.Secret, a.issuer, a.server.OAuth != nil) }
 
 func digest(parts ...any) string { return fmt.Sprintf("%x", sha256.Sum256(rawjson.Of(parts))) }
 

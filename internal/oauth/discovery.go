@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/tamis-mcp/tamis/internal/netguard"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 const (
@@ -38,14 +39,14 @@ func (i *issuer) digest() string { return digest(strings.TrimSuffix(i.Issuer, "/
 // discover finds the server's issuer, which the caller must close.
 func (a *Account) discover(ctx context.Context) (*issuer, error) {
 	i := &issuer{reach: newReach(a.url, a.header)}
-	if err := i.find(ctx); err != nil {
+	if err := i.find(ctx, a); err != nil {
 		i.close()
 		return nil, fmt.Errorf("finding the authorisation server: %w", netguard.Redact(err))
 	}
 	return i, nil
 }
 
-func (i *issuer) find(ctx context.Context) error {
+func (i *issuer) find(ctx context.Context, a *Account) error {
 	challenge, err := i.probe(ctx)
 	if err != nil {
 		return err
@@ -55,13 +56,17 @@ func (i *issuer) find(ctx context.Context) error {
 		return err
 	}
 	origin := netguard.Origin(i.server)
-	name := origin // under revision 2025-03-26, a server is its own issuer
+	names := []string{origin} // under revision 2025-03-26, a server is its own issuer
 	i.resource, i.scopes = origin+i.server.EscapedPath(), strings.Fields(challenge["scope"])
 	if described != nil {
-		name, i.resource = described.AuthorizationServers[0], described.Resource
+		names, i.resource = described.AuthorizationServers, described.Resource
 		if len(i.scopes) == 0 {
 			i.scopes = described.ScopesSupported
 		}
+	}
+	name, err := i.choose(names, a)
+	if err != nil {
+		return err
 	}
 	switch found, err := i.issuerMetadata(ctx, name); {
 	case err != nil:
@@ -80,6 +85,27 @@ func (i *issuer) find(ctx context.Context) error {
 	}
 	return i.admitEndpoints()
 }
+
+// choose picks one of the issuers that the server names. A configured secret needs
+// the operator's word for which, or a server could name itself and collect it.
+func (i *issuer) choose(names []string, a *Account) (string, error) {
+	named := "one whose URL cannot be shown"
+	if i.quotable(names[0]) {
+		named = fmt.Sprintf("%q", text.Prefix(names[0], maxQuoted))
+	}
+	switch {
+	case a.issuer == "" && a.client.Secret == "":
+		return names[0], nil
+	case a.issuer == "":
+		return "", fmt.Errorf("client_secret is sent only to the issuer that gave it to you; set oauth.issuer to that (the server names %s)", named)
+	case !slices.ContainsFunc(names, func(name string) bool { return sameIssuer(name, a.issuer) }):
+		return "", fmt.Errorf("the server names %s, which is not oauth.issuer; change that only if your client belongs there", named)
+	}
+	i.vouchFor(a.issuer)
+	return a.issuer, nil
+}
+
+func sameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
 
 // probe asks for the tools without a token, and returns the parameters of the
 // server's challenge, or nil if it makes none.
@@ -161,7 +187,7 @@ func (i *issuer) issuerMetadata(ctx context.Context, name string) (*oauthex.Auth
 	origin, path := netguard.Origin(u), strings.TrimSuffix(u.EscapedPath(), "/")
 	found, err := firstDocument[oauthex.AuthServerMeta](ctx, i.client(),
 		[]string{origin + oauthWellKnown + path, origin + openIDWellKnown + path, origin + path + openIDWellKnown})
-	if found != nil && strings.TrimSuffix(found.Issuer, "/") != strings.TrimSuffix(name, "/") {
+	if found != nil && !sameIssuer(found.Issuer, name) {
 		return nil, fmt.Errorf(`the "issuer" in the metadata at %s is not the one that the server names`, origin)
 	}
 	return found, err

@@ -98,9 +98,9 @@ func TestAServerThatRejectsEveryTokenDoesNotFloodItsIssuer(t *testing.T) {
 func TestTwoLabelsOnOneURLKeepTheirOwnClients(t *testing.T) {
 	w := newWorld(t)
 	const yaml = `servers:
-  reader: {server_url: %[1]q, oauth: {grant: client_credentials, client_id: reader, client_secret: %[2]s}}
-  writer: {server_url: %[1]q, oauth: {grant: client_credentials, client_id: writer, client_secret: %[2]s}}`
-	g := w.serve(gatewaytest.Config(t, yaml, w.url, "SECRET-1"))
+  reader: {server_url: %[1]q, oauth: {grant: client_credentials, client_id: reader, client_secret: %[2]s, issuer: %[3]q}}
+  writer: {server_url: %[1]q, oauth: {grant: client_credentials, client_id: writer, client_secret: %[2]s, issuer: %[3]q}}`
+	g := w.serve(gatewaytest.Config(t, yaml, w.url, "SECRET-1", w.issuer.URL))
 	calledAs := func(label string) (client string) {
 		wantText(t, call(g, label), "get ok")
 		bearer := w.lastBearer()
@@ -110,7 +110,7 @@ func TestTwoLabelsOnOneURLKeepTheirOwnClients(t *testing.T) {
 	want(t, "client", calledAs("writer"), "writer:SECRET-1")
 	want(t, "client", calledAs("reader"), "reader:SECRET-1")
 
-	if err := g.Reload(gatewaytest.Config(t, yaml, w.url, "SECRET-2")); err != nil {
+	if err := g.Reload(gatewaytest.Config(t, yaml, w.url, "SECRET-2", w.issuer.URL)); err != nil {
 		t.Fatal(err)
 	}
 	w.change(func() { clear(w.access) })

@@ -5,10 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"io/fs"
 	"net/url"
-	"os"
 	"slices"
 
 	"golang.org/x/oauth2"
@@ -118,20 +115,4 @@ func (i *issuer) checkAnswer(answer url.Values) error {
 		return errors.New("the authorisation server's answer holds no code")
 	}
 	return nil
-}
-
-// Forget deletes the stored tokens, and reports whether there were any.
-func (a *Account) Forget(ctx context.Context) (bool, error) {
-	unlock, err := a.file.lock(ctx) // a renewal under way would write them back
-	if err != nil {
-		return false, err
-	}
-	defer unlock()
-	switch err := os.Remove(string(a.file)); {
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case err != nil:
-		return false, fmt.Errorf("deleting the stored token: %w", err)
-	}
-	return true, nil
 }

@@ -59,9 +59,9 @@ func TestWhichClientSignsIn(t *testing.T) {
 		"document":             {"client_metadata_url: " + document, object{"client_id_metadata_document_supported": true}, document + "  "},
 		"document unsupported": {"client_metadata_url: " + document, nil, "registered SECRET-registered "},
 		"public":               {"client_id: mine", nil, "mine  "},
-		"basic":                {"client_id: mine, client_secret: SECRET-mine", nil, "  mine:SECRET-mine"},
+		"basic":                {"client_id: mine, client_secret: SECRET-mine, issuer: ISSUER", nil, "  mine:SECRET-mine"},
 		"post": {
-			"client_id: mine, client_secret: SECRET-mine",
+			"client_id: mine, client_secret: SECRET-mine, issuer: ISSUER",
 			object{"token_endpoint_auth_methods_supported": []string{"client_secret_post"}}, "mine SECRET-mine ",
 		},
 	} {
@@ -154,4 +154,33 @@ func TestADamagedFileClosesTheServerUntilItIsForgotten(t *testing.T) {
 		}
 	}
 	want(t, "token", w.token(w.account(""), ""), "")
+}
+
+func TestForgettingRevokesTheTokens(t *testing.T) {
+	for _, keys := range []string{"", "oauth: {client_id: mine, client_secret: SECRET-mine, issuer: ISSUER}"} {
+		w := newWorld(t)
+		w.metadata["revocation_endpoint"] = w.issuer.URL + "/revoke"
+		w.login(keys)
+		if had, err := w.account(keys).Forget(t.Context()); !had || err != nil {
+			t.Errorf("Forget gave %v, %v", had, err)
+		}
+		w.change(func() { want(t, "live tokens", len(w.access)+len(w.refresh), 0) })
+	}
+}
+
+func TestTokensThatCannotBeRevokedAreStillForgotten(t *testing.T) {
+	other := newWorld(t)
+	other.metadata["revocation_endpoint"] = other.issuer.URL + "/revoke"
+	for says, spoil := range map[string]func(*world){
+		"has moved": func(w *world) { w.change(func() { w.resource["authorization_servers"] = []string{other.issuer.URL} }) },
+		"refused":   func(w *world) { w.mcp.Stop() },
+	} {
+		w := newWorld(t)
+		a := w.login("")
+		spoil(w)
+		_, err := a.Forget(t.Context())
+		wantError(t, err, "not revoked", says)
+		want(t, "token", w.token(w.account(""), ""), "")
+	}
+	want(t, "tokens sent to another issuer", len(other.seen("/revoke")), 0)
 }

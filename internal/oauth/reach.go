@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,15 +19,21 @@ import (
 const (
 	requestTimeout = 20 * time.Second
 	maxDocument    = 1 << 20
+
+	nameIssuer = "if you trust that issuer, set oauth.issuer"
 )
 
 // reach is the transport of one exchange with a server and its issuer. The
 // operator chose the server, but the server chooses every other URL, so a public
-// one may name only public https URLs.
+// one may name only public https URLs, unless the operator has named its issuer.
 type reach struct {
 	server        *url.URL
 	header        http.Header // for the server's origin alone
 	open, guarded *http.Client
+	proxy         func(*http.Request) (*url.URL, error)
+	lookUp        func(ctx context.Context, host string) ([]string, error)
+
+	vouched string // the scheme of the configured issuer, once it chooses the URLs
 
 	// The server is judged by the addresses that answered for it. A look-up of
 	// our own could get another answer than the dialer's.
@@ -32,8 +41,14 @@ type reach struct {
 }
 
 func newReach(server *url.URL, header http.Header) *reach {
-	return &reach{server: server, header: header, open: netguard.NewClient(false), guarded: netguard.NewClient(true)}
+	return &reach{
+		server: server, header: header, open: netguard.NewClient(false), guarded: netguard.NewClient(true),
+		proxy: http.ProxyFromEnvironment, lookUp: net.DefaultResolver.LookupHost,
+	}
 }
+
+// vouchFor lets the configured issuer name private addresses, and http if it uses that itself.
+func (r *reach) vouchFor(issuer string) { r.vouched, _, _ = strings.Cut(strings.ToLower(issuer), ":") }
 
 func (r *reach) client() *http.Client {
 	return &http.Client{Transport: r, CheckRedirect: r.open.CheckRedirect, Timeout: requestTimeout} //nolint:forbidigo // r only chooses between netguard's transports
@@ -56,9 +71,9 @@ func (r *reach) admit(raw string) (*url.URL, error) {
 		return nil, err
 	case u.User != nil:
 		return nil, errors.New("the URL holds a user name")
-	case r.private():
+	case r.private() || u.Scheme == r.vouched:
 	case netguard.CheckHost(u) != nil:
-		return nil, fmt.Errorf("a public server may not name %s: %w", netguard.Origin(u), netguard.ErrPrivate)
+		return nil, fmt.Errorf("a public server may not name %s: %w; %s", netguard.Origin(u), netguard.ErrPrivate, nameIssuer)
 	case u.Scheme != "https":
 		return nil, fmt.Errorf("a public server may not name %s, which is not https", netguard.Origin(u))
 	}
@@ -66,11 +81,17 @@ func (r *reach) admit(raw string) (*url.URL, error) {
 }
 
 func (r *reach) RoundTrip(req *http.Request) (*http.Response, error) {
-	via := r.guarded
-	if netguard.Origin(req.URL) == netguard.Origin(r.server) {
-		via, req = r.open, r.toServer(req)
-	} else if r.private() {
-		via = r.open
+	via := r.open
+	switch {
+	case netguard.Origin(req.URL) == netguard.Origin(r.server):
+		req = r.toServer(req)
+	case r.private() || r.vouched != "":
+	case !r.proxied(req):
+		via = r.guarded
+	default:
+		if err := r.checkName(req.Context(), req.URL); err != nil {
+			return nil, err
+		}
 	}
 	resp, err := via.Transport.RoundTrip(req)
 	if err == nil {
@@ -78,6 +99,26 @@ func (r *reach) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	return resp, err
 }
+
+func (r *reach) proxied(req *http.Request) bool {
+	proxy, err := r.proxy(req)
+	return proxy != nil || err != nil
+}
+
+// checkName stands in for the guarded dialer where a proxy dials. The proxy may get
+// another answer, but the URL is https, and only the named host can pass the handshake.
+func (r *reach) checkName(ctx context.Context, u *url.URL) error {
+	addresses, err := r.lookUp(ctx, u.Hostname())
+	if err != nil {
+		return fmt.Errorf("%s does not resolve here, so it cannot be checked before it goes to the proxy; %s", netguard.Origin(u), nameIssuer)
+	}
+	if slices.ContainsFunc(addresses, func(ip string) bool { return !isPublic(net.JoinHostPort(ip, "443")) }) {
+		return fmt.Errorf("%s: %w; %s", netguard.Origin(u), netguard.ErrPrivate, nameIssuer)
+	}
+	return nil
+}
+
+func isPublic(address string) bool { return netguard.CheckHost(&url.URL{Host: address}) == nil }
 
 // toServer adds the configured headers, which a gateway in front of the server
 // may ask for, and notes who answers.
@@ -92,7 +133,7 @@ func (r *reach) toServer(req *http.Request) *http.Request {
 }
 
 func (r *reach) tracing(req *http.Request) context.Context {
-	if proxy, err := http.ProxyFromEnvironment(req); proxy != nil || err != nil {
+	if r.proxied(req) {
 		return req.Context() // a proxy's address says nothing of the server's
 	}
 	return httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
@@ -101,7 +142,7 @@ func (r *reach) tracing(req *http.Request) context.Context {
 }
 
 func (r *reach) answeredBy(address string) {
-	if netguard.CheckHost(&url.URL{Host: address}) == nil {
+	if isPublic(address) {
 		r.sawPublic.Store(true)
 	} else {
 		r.sawPrivate.Store(true)

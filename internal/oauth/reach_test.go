@@ -1,9 +1,11 @@
 package oauth
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/tamis-mcp/tamis/internal/netguard"
@@ -67,8 +69,43 @@ func TestAPublicServersIssuerIsReachedThroughTheGuardAndWithoutItsHeaders(t *tes
 	} {
 		r := newReach(parse(t, c[0]), http.Header{"X-Key": {" with the key"}})
 		r.open.Transport, r.guarded.Transport = route("open"), route("guarded")
+		r.proxy = http.ProxyURL(nil)
 		if _, err := r.RoundTrip(&http.Request{URL: parse(t, c[1]), Header: http.Header{}}); err.Error() != c[2] { //nolint:bodyclose // there is no response
 			t.Errorf("%s to %s went %q, want %q", c[0], c[1], err, c[2])
+		}
+	}
+}
+
+func TestAnIssuerIsReachedThroughAProxyOnlyIfItIsPublicOrConfigured(t *testing.T) {
+	for _, c := range []struct{ resolves, configured, want string }{
+		{"93.184.216.34 2606:2800:220:1::1", "", "open"},
+		{"93.184.216.34 10.0.0.7", "", "not public"},
+		{"::1", "", "not public"},
+		{"", "", "set oauth.issuer"},
+		{"", "https://id.example.com", "open"},
+	} {
+		r := newReach(parse(t, "https://crm.example.com/mcp"), nil)
+		r.open.Transport, r.guarded.Transport = route("open"), route("guarded")
+		r.proxy = http.ProxyURL(parse(t, "http://proxy.example.com"))
+		r.lookUp = func(context.Context, string) ([]string, error) {
+			if c.resolves == "" {
+				return nil, errors.New("no such host")
+			}
+			return strings.Fields(c.resolves), nil
+		}
+		r.vouchFor(c.configured)
+		if _, err := r.RoundTrip(&http.Request{URL: parse(t, "https://id.example.com/token")}); !strings.Contains(err.Error(), c.want) { //nolint:bodyclose // there is no response
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
+func TestAConfiguredIssuerMayBePrivateButNotDropToHTTP(t *testing.T) {
+	r := newReach(parse(t, "https://crm.example.com/mcp"), nil)
+	r.vouchFor("https://10.0.0.7")
+	for named, want := range map[string]bool{"https://10.0.0.7/token": true, "http://10.0.0.7/token": false, "http://id.example.com/token": false} {
+		if _, err := r.admit(named); (err == nil) != want {
+			t.Errorf("%s: got %v", named, err)
 		}
 	}
 }

@@ -18,6 +18,8 @@ const (
 	renewTimeout = time.Minute
 )
 
+var errMoved = errors.New("the server has moved to another authorisation server")
+
 // setback is a token that is not to be renewed for now: renewing it failed with
 // err, or it was new and the server rejected it all the same.
 type setback struct {
@@ -149,7 +151,7 @@ func (a *Account) renew(ctx context.Context, old *grant) (*grant, error) {
 		return a.exchangeSecret(ctx, i)
 	}
 	if old.Issuer != i.digest() {
-		return nil, errors.New("the server has moved to another authorisation server; " + a.signIn())
+		return nil, fmt.Errorf("%w; %s", errMoved, a.signIn())
 	}
 	// Once sent, the refresh token is spent: the answer must be read even if the caller has left.
 	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {old.RefreshToken}}
@@ -165,9 +167,9 @@ func (a *Account) renew(ctx context.Context, old *grant) (*grant, error) {
 	return g, err
 }
 
-// checkIssuer keeps a configured client with the issuer that first accepted it.
+// checkIssuer keeps a configured client that has no configured issuer with the one that first accepted it.
 func (a *Account) checkIssuer(i *issuer, old *grant) error {
-	if a.client.ID == "" || old == nil || old.Issuer == i.digest() {
+	if a.client.ID == "" || a.issuer != "" || old == nil || old.Issuer == i.digest() {
 		return nil
 	}
 	return fmt.Errorf("the server names another authorisation server than the one that oauth.client_id was used with; "+

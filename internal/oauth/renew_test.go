@@ -10,7 +10,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/oauth"
 )
 
-const machine = "oauth: {grant: client_credentials, client_id: mine, client_secret: SECRET-mine}"
+const machine = "oauth: {grant: client_credentials, client_id: mine, client_secret: SECRET-mine, issuer: ISSUER}"
 
 func TestATokenIsRenewedAheadOfItsExpiry(t *testing.T) {
 	w := newWorld(t)
@@ -102,17 +102,33 @@ func TestARevokedSignInIsTriedOnce(t *testing.T) {
 
 func TestNoSecretFollowsAServerToAnotherIssuer(t *testing.T) {
 	w, other := newWorld(t), newWorld(t)
-	const registered = "oauth: {client_id: mine, client_secret: SECRET-mine}"
+	const registered = "oauth: {client_id: mine}"
 	person, known, service := w.login(""), w.login(registered), w.account(machine)
 	w.token(service, "")
 	w.change(func() { w.resource["authorization_servers"] = []string{other.issuer.URL} })
 	w.pass(2 * time.Hour)
 
 	w.wantNoToken(person, "has moved", "`tamis login crm`")
-	w.wantNoToken(service, "another authorisation server", "--forget")
+	w.wantNoToken(service, other.issuer.URL, "not oauth.issuer")
 	w.wantNoToken(known, "another authorisation server", "--forget")
 	wantError(t, w.tryLogin(known), "another authorisation server", "--forget")
 	want(t, "requests to the new issuer", len(other.seen("/token"))+len(other.seen("/authorize")), 0)
+}
+
+func TestASecretGoesOnlyToTheConfiguredIssuer(t *testing.T) {
+	w, other := newWorld(t), newWorld(t)
+	w.resource["authorization_servers"] = []string{other.issuer.URL}
+	const unnamed = "client_id: mine, client_secret: SECRET-mine}"
+	w.wantNoToken(w.account("oauth: {grant: client_credentials, "+unnamed), "set oauth.issuer", other.issuer.URL)
+	wantError(t, w.tryLogin(w.account("oauth: {"+unnamed)), "set oauth.issuer")
+	w.wantNoToken(w.account(machine), "not oauth.issuer")
+
+	w.change(func() { w.resource["authorization_servers"] = []string{w.url} })
+	w.wantNoToken(w.account(machine), "cannot be shown")
+
+	w.change(func() { w.resource["authorization_servers"] = []string{other.issuer.URL, w.issuer.URL + "/"} })
+	w.token(w.account(machine), "")
+	want(t, "requests to the other issuer", len(other.requests), 0)
 }
 
 func TestClientCredentials(t *testing.T) {
@@ -133,7 +149,7 @@ func TestClientCredentials(t *testing.T) {
 	if w.pass(time.Hour); w.token(a, "") == first {
 		t.Error("an expired token was given")
 	}
-	w.wantNoToken(w.account("oauth: {grant: client_credentials, client_id: mine, client_secret: SECRET-wrong}"), "invalid_client", "check client_id")
+	w.wantNoToken(w.account("oauth: {grant: client_credentials, client_id: mine, client_secret: SECRET-wrong, issuer: ISSUER}"), "invalid_client", "check client_id")
 }
 
 func TestAnAnswerThatIsNoBearerTokenIsRefused(t *testing.T) {

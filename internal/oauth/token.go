@@ -33,23 +33,27 @@ func refusedAs(err error, codes ...string) bool {
 	return ok && slices.Contains(codes, r.code)
 }
 
-// refusal drops a description that repeats any of the secrets, or any part of
-// the server's URL that is one.
+// refusal leaves out a code or a description that is not quotable.
 func (i *issuer) refusal(code, description string, secrets ...string) error {
-	secrets = append(secrets, strings.Trim(i.server.Path, "/"), i.server.RawQuery)
-	for _, values := range i.header {
-		secrets = append(secrets, values...)
-	}
 	message := "the authorisation server refused"
 	for _, said := range []string{code, description} {
-		repeats := func(secret string) bool {
-			return len(secret) >= shortestSecret && (strings.Contains(said, secret) || strings.Contains(said, url.QueryEscape(secret)))
-		}
-		if said != "" && !slices.ContainsFunc(secrets, repeats) {
+		if said != "" && i.quotable(said, secrets...) {
 			message += ": " + text.Line(said, maxQuoted)
 		}
 	}
 	return &refusal{code, message}
+}
+
+// quotable reports whether said repeats none of the secrets, and no header or
+// part of the server's URL that is one.
+func (i *issuer) quotable(said string, secrets ...string) bool {
+	secrets = append(secrets, strings.Trim(i.server.Path, "/"), i.server.RawQuery)
+	for _, values := range i.header {
+		secrets = append(secrets, values...)
+	}
+	return !slices.ContainsFunc(secrets, func(secret string) bool {
+		return len(secret) >= shortestSecret && (strings.Contains(said, secret) || strings.Contains(said, url.QueryEscape(secret)))
+	})
 }
 
 // redeem makes a token request, and returns base with the answer in it.

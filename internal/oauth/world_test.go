@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -135,6 +136,13 @@ func (w *world) serveIssuer(rw http.ResponseWriter, r *http.Request) {
 		answer := url.Values{"code": {code}, "state": r.Form["state"], "iss": {w.issuer.URL}}
 		w.answer(answer)
 		http.Redirect(rw, r, r.Form.Get("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
+	case "/revoke":
+		if r.Form.Get("client_secret") == "" { // these clients were registered for client_secret_post
+			rw.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		delete(w.access, r.Form.Get("token"))
+		delete(w.refresh, r.Form.Get("token"))
 	case "/token":
 		w.serveToken(rw, r.Form)
 	default:
@@ -164,9 +172,10 @@ func (w *world) serveToken(rw http.ResponseWriter, form url.Values) {
 	send(rw, http.StatusOK, object{"access_token": access, "refresh_token": refresh, "token_type": "bearer", "expires_in": 3600})
 }
 
-// config returns a config in which crm is the world's server, with these further keys.
+// config returns a config in which crm is the world's server, with these further
+// keys. In them, ISSUER stands for the world's.
 func (w *world) config(keys string) *config.Config {
-	return gatewaytest.Config(w.t, "servers: {crm: {server_url: %q, %s}}", w.url, keys)
+	return gatewaytest.Config(w.t, "servers: {crm: {server_url: %q, %s}}", w.url, strings.ReplaceAll(keys, "ISSUER", strconv.Quote(w.issuer.URL)))
 }
 
 // account stands for one process.

@@ -6,15 +6,24 @@ import { Workspace } from "./tamis.mjs";
 const maxSignIns = 3;
 const scenario = process.env.MCP_CONFORMANCE_SCENARIO ?? "";
 const { client_id, client_secret } = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
+const server_url = process.argv.at(-1);
+
+/** The suite gives a secret without its issuer, so this takes the one that Tamis's refusal names. */
+async function namedIssuer() {
+  const trial = new Workspace({ servers: { suite: { server_url, oauth: { client_id, client_secret } } } });
+  const refusal = await trial.login(["suite"], async () => {}).catch(String);
+  await trial.close();
+  return /the server names "([^"]+)"/.exec(String(refusal))?.[1];
+}
 
 const oauth = {
   ...(client_id && { client_id }),
-  ...(client_secret && { client_secret }),
+  ...(client_secret && { client_secret, issuer: await namedIssuer() }),
   ...(scenario.includes("client-credentials") && { grant: "client_credentials" }),
   // The suite expects this id, and in this scenario does not fetch it.
   ...(scenario === "auth/basic-cimd" && { client_metadata_url: "https://conformance-test.local/client-metadata.json" }),
 };
-const workspace = new Workspace({ servers: { suite: { server_url: process.argv.at(-1), oauth } } });
+const workspace = new Workspace({ servers: { suite: { server_url, oauth } } });
 try {
   const call = workspace.stdio("suite");
   for (let signIns = 0; ; signIns++) {

@@ -64,10 +64,12 @@ test("a sign-in that nobody completes ends by itself", async (t) => {
 });
 
 test("client credentials", async (t) => {
-  const oauth = { grant: "client_credentials", ...service };
-  const { provider, tamis } = await setUp(t, (server_url) => ({
-    servers: { notes: { server_url, oauth }, wrong: { server_url, oauth: { ...oauth, client_secret: "another" } } },
-  }));
+  const { provider, tamis } = await setUp(t, (server_url, issuer) => {
+    const oauth = { grant: "client_credentials", issuer, ...service };
+    return {
+      servers: { notes: { server_url, oauth }, wrong: { server_url, oauth: { ...oauth, client_secret: "another" } } },
+    };
+  });
   assert.equal(await tamis.stdio("notes")("list_notes"), "service {}");
   assert.equal(await tamis.stdio("notes")("list_notes"), "service {}");
   assert.deepEqual(provider.grants, ["client_credentials"]);
