@@ -3,9 +3,10 @@
 
 node_version=22.22.3
 postgres_version=18.6
+shell_programs="jq=1.8 sqlite=3"
 
 cache=$PWD/.cache
-export PATH=$cache/venv/bin:$cache/node/bin:$cache/npm/node_modules/.bin:$cache/postgres/bin:$PATH
+export PATH=$cache/venv/bin:$cache/node/bin:$cache/npm/node_modules/.bin:$cache/postgres/bin:$PATH:$cache/shell/bin
 export PYTHONPYCACHEPREFIX=$cache/pycache
 
 # once NAME VERSION COMMAND... fills .cache/NAME, unless it holds that version already.
@@ -20,7 +21,7 @@ once() {
 }
 
 from_conda() {
-	micromamba create --yes --quiet --prefix "$cache/$1" --override-channels --channel conda-forge "$2"
+	micromamba create --yes --quiet --prefix "$cache/$1" --override-channels --channel conda-forge "${@:2}"
 }
 
 from_pypi() {
@@ -37,6 +38,9 @@ from_npm() {
 install_python() { once venv "$cache $(cksum <interop/requirements.txt)" from_pypi; }
 
 install_postgres() { once postgres "$cache $postgres_version" from_conda postgres "postgresql=$postgres_version"; }
+
+# The programs that the manual's examples use beside tamis.
+install_shell() { once shell "$cache $shell_programs" from_conda shell $shell_programs; }
 
 install_node() {
 	once node "$cache $node_version" from_conda node "nodejs=$node_version"

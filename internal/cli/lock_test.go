@@ -6,12 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tamis-mcp/tamis/internal/cli"
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 )
 
 func wantRun(t *testing.T, variables map[string]string, command string, status int, phrases ...string) {
 	t.Helper()
-	output, got := runIn(t, variables, strings.Fields(command)...)
+	var streams strings.Builder
+	lookup := func(name string) (string, bool) { return variables[name], variables[name] != "" }
+	got := cli.Main(t.Context(), strings.Fields(command), cli.Env{Stdout: &streams, Stderr: &streams, LookupEnv: lookup})
+	output := streams.String()
 	if got != status {
 		t.Errorf("tamis %s: exit status %d, want %d\n%s", command, got, status, output)
 	}

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { auth, Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -53,6 +54,13 @@ test("tamis login, and refresh with rotation in three processes", async (t) => {
 
   await tamis.login(["notes", "--forget"], as("nobody"));
   await assert.rejects(tamis.stdio("notes")("list_notes"), /tamis login notes/);
+});
+
+test("tamis login says what the manual shows", async (t) => {
+  const { tamis } = await setUp(t, (server_url) => ({ servers: { crm: { server_url } } }));
+  const said = await tamis.login(["crm"], as("ana"));
+  const shown = `$ tamis login crm\n${said.replace(/http:\S+/, "https://id.example.com/authorize?client_id=...")}`;
+  assert.ok(readFileSync(new URL("../../docs/oauth.md", import.meta.url), "utf8").includes(`${shown}\`\`\``), said);
 });
 
 test("a sign-in that nobody completes ends by itself", async (t) => {

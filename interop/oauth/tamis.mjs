@@ -45,7 +45,7 @@ export class Workspace {
   }
 
   /**
-   * Runs tamis login, and has browse open the URL that it prints.
+   * Runs tamis login, has browse open the URL that it prints, and returns all that it said.
    * @param {string[]} args
    * @param {(url: string) => Promise<unknown>} browse
    */
@@ -55,6 +55,7 @@ export class Workspace {
     if (page && said().startsWith("To sign in")) await browse(page);
     const [status] = await exited;
     if (status !== 0) throw new Error(said());
+    return said();
   }
 
   /** Starts tamis serve, and returns its origin. */
