@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
@@ -36,6 +37,8 @@ type Log struct {
 	mu          sync.Mutex
 	next        *batch       // the write that a new record joins, if one is waiting
 	lines       bytes.Buffer // the records of next
+	encoder     jsontext.Encoder
+	encoding    Record
 	subscribers []*func(Record)
 
 	writing   sync.Mutex     // taken before mu
@@ -114,20 +117,17 @@ func (l *Log) After(e Entry, o Outcome) error {
 
 // append returns once r is written. The first record of a batch writes it.
 func (l *Log) append(r *Record) error {
-	line, err := json.Marshal(r, rawjson.Lenient)
-	if err != nil {
+	l.mu.Lock()
+	if err := l.encode(r); err != nil {
+		l.mu.Unlock()
 		return fmt.Errorf("encoding an audit record: %w", err)
 	}
-
-	l.mu.Lock()
 	first := l.next == nil
 	if first {
 		l.next = new(batch)
 		l.next.written.Add(1)
 	}
 	b, subscribers := l.next, l.subscribers
-	l.lines.Write(line)
-	l.lines.WriteByte('\n')
 	l.mu.Unlock()
 
 	if first {
@@ -142,6 +142,18 @@ func (l *Log) append(r *Record) error {
 		(*notify)(*r)
 	}
 	return nil
+}
+
+// encode adds r to lines, whole or not at all. It allocates nothing.
+func (l *Log) encode(r *Record) error {
+	before := l.lines.Len()
+	l.encoding = *r
+	l.encoder.Reset(&l.lines, rawjson.Lenient)
+	err := json.MarshalEncode(&l.encoder, &l.encoding)
+	if err != nil {
+		l.lines.Truncate(before)
+	}
+	return err
 }
 
 func (l *Log) flush() error {

@@ -5,6 +5,7 @@ package door
 import (
 	"bytes"
 	"errors"
+	"io"
 	"math"
 	"net/http"
 	"strconv"
@@ -33,15 +34,9 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if r.ContentLength > limit {
 		return nil, tooLarge()
 	}
-	var body *bytes.Buffer
-	expected := min(max(r.ContentLength, 0), maxPrealloc)
-	err := reserve(r, expected)
-	if err == nil {
-		body = bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
-		_, err = body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
-	}
-	if err == nil && body.Len() > freeBytes {
-		err = ChargeValues(r, bytes.Count(body.Bytes(), []byte(",")))
+	body, err := readAll(w, r, limit)
+	if err == nil && len(body) > freeBytes {
+		err = ChargeValues(r, bytes.Count(body, []byte(",")))
 	}
 	if busy, ok := errors.AsType[*fault.Error](err); ok {
 		SetRetryAfter(w, time.Second)
@@ -53,7 +48,19 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if err != nil {
 		return nil, fault.New(fault.Invalid, "the request's body did not arrive whole")
 	}
-	return body.Bytes(), nil
+	return body, nil
+}
+
+func readAll(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	if r.ContentLength <= 0 || r.ContentLength > maxPrealloc {
+		return io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	}
+	if err := reserve(r, r.ContentLength); err != nil {
+		return nil, err
+	}
+	body := make([]byte, r.ContentLength)
+	_, err := io.ReadFull(r.Body, body)
+	return body, err
 }
 
 // SetRetryAfter tells a refused client how long to wait.

@@ -23,25 +23,25 @@ type Set struct{ free *semaphore.Weighted }
 // NewSet returns a Set whose lanes are all free.
 func NewSet() Set { return Set{semaphore.NewWeighted(Count)} }
 
-// ReadBody reads a body that is one message, into one allocation if it can. Past
-// limit, the error is an [http.MaxBytesError].
-func (s Set) ReadBody(ctx context.Context, resp *http.Response, limit int64) ([]byte, error) {
-	if resp.ContentLength > limit {
+// ReadBody reads a body that is one message, into one allocation unless its length is
+// unknown, which is -1. Past limit, the error is an [http.MaxBytesError].
+func (s Set) ReadBody(ctx context.Context, body io.Reader, length, limit int64) ([]byte, error) {
+	if length > limit {
 		return nil, &http.MaxBytesError{Limit: limit}
 	}
-	if resp.ContentLength < 0 {
-		r := s.Reader(ctx, http.MaxBytesReader(nil, resp.Body, limit))
+	if length < 0 {
+		r := s.Reader(ctx, http.MaxBytesReader(nil, io.NopCloser(body), limit))
 		defer r.Release()
 		return io.ReadAll(r)
 	}
-	r := Reader{ctx: ctx, lanes: s, size: resp.ContentLength}
+	r := Reader{ctx: ctx, lanes: s, size: length}
 	defer r.Release()
 	if err := r.makeWay(); err != nil {
 		return nil, err
 	}
-	body := make([]byte, resp.ContentLength)
-	_, err := io.ReadFull(resp.Body, body)
-	return body, err
+	message := make([]byte, length)
+	_, err := io.ReadFull(body, message)
+	return message, err
 }
 
 // Reader waits for a lane once its consumer holds more than [Large] bytes.

@@ -110,9 +110,17 @@ func usableID(members rawjson.Object) jsontext.Value {
 	return nil
 }
 
+// envelope is room for a message's member names and a line end.
+const envelope = 64
+
+// EncodeRequest is [Message.Encode] for a request whose params need not be copied twice.
+func EncodeRequest(id jsontext.Value, method string, params rawjson.Object) []byte {
+	head, _ := Message{ID: id, Method: method}.split(make([]byte, 0, envelope+len(id)+len(method)+params.Size()))
+	return append(oneLine(params.Append(append(head, `,"params":`...))), '}')
+}
+
 // Encode returns m as JSON on one line.
 func (m Message) Encode() []byte {
-	const envelope = 64 // enough for the member names and a line end
 	head, payload := m.split(make([]byte, 0, envelope+len(m.ID)+len(m.Method)+len(m.Params)+len(m.Result)))
 	return append(append(head, payload...), '}')
 }

@@ -8,7 +8,6 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -22,86 +21,58 @@ const (
 	maxDirectBody = 64 << 10
 )
 
-// NewCallClient is [NewClient] for requests that must be cheap, and sent at most
-// once. It speaks HTTP/1.1 alone, since over HTTP/2 net/http repeats a POST that
-// the server reset. A response's Body is not safe for concurrent use: to
-// interrupt a read, end the request's context.
-//
-// A request is known not to have left unless [httptrace.ClientTrace.GotConn] was called.
-// The goroutine that expires a host's connections outlives them by up to 90 seconds.
-func NewCallClient(guarded bool, trust *tls.Config) *http.Client {
-	client := NewClient(guarded)
-	general := client.Transport.(*http.Transport)
-	general.ForceAttemptHTTP2, general.TLSClientConfig = false, trust
-	if canPeek {
-		closeIdle := func(_ host, pool *fasthttp.HostClient) { pool.CloseIdleConnections() }
-		pools, _ := lru.NewWithEvict(maxHosts, closeIdle) // fails only for a size below 1
-		client.Transport = &direct{general, pools}
-	}
-	return client
-}
-
 // direct makes a round trip on the caller's goroutine, with fasthttp's pool and
 // codec. net/http hands each to two more goroutines, which costs a quarter of a
 // tool call. fasthttp's own Do knows no context, so its steps are taken here.
 type direct struct {
-	general *http.Transport // has the settings, and takes the requests that need more
-	pools   *lru.Cache[host, *fasthttp.HostClient]
+	settings *http.Transport
+	hosts    *lru.Cache[origin, *host]
 }
 
-type host struct{ scheme, authority string }
+type origin struct{ scheme, authority string }
 
-func (d *direct) RoundTrip(req *http.Request) (*http.Response, error) {
-	if !d.suits(req) {
-		return d.general.RoundTrip(req)
-	}
-	trace := cmp.Or(httptrace.ContextClientTrace(req.Context()), &httptrace.ClientTrace{})
-	if trace.GetConn != nil {
-		trace.GetConn(req.URL.Host)
-	}
-	x, err := d.acquire(req.Context(), req.URL)
-	if err != nil {
-		return nil, err
-	}
-	if trace.GotConn != nil {
-		trace.GotConn(httptrace.GotConnInfo{Conn: x.conn})
-	}
-	if err := x.write(req); err != nil {
-		return nil, x.end(err)
-	}
-	return x.read(req)
+// host is the connections to one origin.
+type host struct {
+	settings *http.Transport
+	pool     fasthttp.HostClient
+	proxied  bool
 }
 
-// suits leaves to net/http a proxy, a cookie, which fasthttp would respell, and a
-// body so large that the answer may come while it is being written.
-func (d *direct) suits(req *http.Request) bool {
-	if d.general.Proxy != nil {
-		if proxy, err := d.general.Proxy(req); proxy != nil || err != nil {
-			return false
-		}
-	}
-	return req.Header["Cookie"] == nil && (req.Body == nil || req.ContentLength > 0 && req.ContentLength <= maxDirectBody)
+func newDirect(settings *http.Transport) direct {
+	hosts, _ := lru.NewWithEvict(maxHosts, func(_ origin, h *host) { h.pool.CloseIdleConnections() }) // fails only for a size below 1
+	return direct{settings, hosts}
 }
 
-func (d *direct) CloseIdleConnections() {
-	d.general.CloseIdleConnections()
-	d.pools.Purge()
+// route returns nil for what is left to net/http: a redirect, a proxy, a cookie, which
+// fasthttp would respell, and a body so large that the answer may come while it is being written.
+func (d direct) route(r Request) *host {
+	if !canPeek || r.Follow || r.Header["Cookie"] != nil || len(r.Body) > maxDirectBody {
+		return nil
+	}
+	if h := d.host(r.URL); !h.proxied {
+		return h
+	}
+	return nil
 }
 
-func (d *direct) pool(u *url.URL) *fasthttp.HostClient {
-	key := host{u.Scheme, u.Host}
-	if pool, ok := d.pools.Get(key); ok {
-		return pool
+func (d direct) host(u *url.URL) *host {
+	key := origin{u.Scheme, u.Host}
+	if h, ok := d.hosts.Get(key); ok {
+		return h
 	}
-	pool := &fasthttp.HostClient{
-		Addr: u.Host, MaxConns: math.MaxInt32, MaxIdleConnDuration: d.general.IdleConnTimeout,
+	h := &host{settings: d.settings, pool: fasthttp.HostClient{
+		Addr: u.Host, MaxConns: math.MaxInt32, MaxIdleConnDuration: d.settings.IdleConnTimeout,
 		ConnPoolStrategy: fasthttp.LIFO, ReadBufferSize: maxHeaderBytes,
 		Dial: func(string) (net.Conn, error) { return new(pooledConn), nil },
+	}}
+	if d.settings.Proxy != nil {
+		proxy, err := d.settings.Proxy(&http.Request{URL: u})
+		h.proxied = proxy != nil || err != nil
 	}
-	if earlier, raced, _ := d.pools.PeekOrAdd(key, pool); raced {
+	if earlier, raced, _ := d.hosts.PeekOrAdd(key, h); raced {
 		return earlier
 	}
-	return pool
+	return h
 }
 
 // pooledConn is empty at first, so that it is dialled under a request's context.
@@ -117,38 +88,49 @@ func (c *pooledConn) Close() error {
 	return c.socket.Close() // a TLS goodbye could block
 }
 
-// acquire passes over the connections that their server has closed or written to.
-func (d *direct) acquire(ctx context.Context, u *url.URL) (*exchange, error) {
-	for pool := d.pool(u); ctx.Err() == nil; {
-		held, err := pool.AcquireConn(0, false)
+// do passes over the connections that their server has closed or written to.
+func (h *host) do(ctx context.Context, r Request) (*Response, error) {
+	for ctx.Err() == nil {
+		x, err := h.acquire(ctx, r.URL)
 		if err != nil {
-			return nil, err
+			return nil, &UnsentError{cmp.Or(context.Cause(ctx), err)}
 		}
-		conn := held.Conn().(*pooledConn)
-		if conn.socket == nil {
-			if err := d.dial(ctx, u, conn); err != nil {
-				pool.CloseConn(held)
-				return nil, cmp.Or(context.Cause(ctx), err)
-			}
-		} else if closed, unread := conn.socket.peek(); closed || unread {
-			pool.CloseConn(held)
-			continue
+		resp, err := x.do(ctx, r)
+		if x.sent {
+			return resp, err
+		} else if !x.reused {
+			return nil, &UnsentError{err}
 		}
-		release := func(reuse bool) {
-			if reuse {
-				pool.ReleaseConn(held)
-			} else {
-				pool.CloseConn(held)
-			}
-		}
-		return &exchange{ctx: ctx, pool: pool, conn: conn, release: release, unwatch: context.AfterFunc(ctx, func() { conn.Close() })}, nil
 	}
-	return nil, context.Cause(ctx)
+	return nil, &UnsentError{context.Cause(ctx)}
 }
 
-func (d *direct) dial(ctx context.Context, u *url.URL, c *pooledConn) error {
+func (h *host) acquire(ctx context.Context, u *url.URL) (*exchange, error) {
+	held, err := h.pool.AcquireConn(0, false)
+	if err != nil {
+		return nil, err
+	}
+	conn := held.Conn().(*pooledConn)
+	x := &exchange{pool: &h.pool, conn: conn, reused: conn.socket != nil}
+	x.giveBack = func(reuse bool) { // the type of held cannot be named
+		if reuse {
+			h.pool.ReleaseConn(held)
+		} else {
+			h.pool.CloseConn(held)
+		}
+	}
+	if !x.reused {
+		if err := h.dial(ctx, u, conn); err != nil {
+			x.giveBack(false)
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
+func (h *host) dial(ctx context.Context, u *url.URL, c *pooledConn) error {
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	conn, err := d.general.DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), port))
+	conn, err := h.settings.DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), port))
 	if err != nil {
 		return err
 	}
@@ -156,11 +138,11 @@ func (d *direct) dial(ctx context.Context, u *url.URL, c *pooledConn) error {
 	if c.Conn = c.socket.Conn; u.Scheme == "http" {
 		return nil
 	}
-	config := cmp.Or(d.general.TLSClientConfig, new(tls.Config)).Clone()
+	config := cmp.Or(h.settings.TLSClientConfig, new(tls.Config)).Clone()
 	config.ServerName = u.Hostname()
 	secure := tls.Client(c.Conn, config)
 	c.Conn = secure
-	ctx, cancel := context.WithTimeout(ctx, d.general.TLSHandshakeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, h.settings.TLSHandshakeTimeout)
 	defer cancel()
 	if err = secure.HandshakeContext(ctx); errors.Is(err, context.DeadlineExceeded) {
 		return errors.New("the TLS handshake timed out")

@@ -45,23 +45,40 @@ func scripted(t *testing.T, reply func(net.Conn, *http.Request) bool) (address s
 	return "http://" + l.Addr().String(), dials
 }
 
-func callClient(t *testing.T, trust *tls.Config) *http.Client {
+func callClient(t *testing.T, trust *tls.Config) *CallClient {
 	client := NewCallClient(false, trust)
-	t.Cleanup(client.CloseIdleConnections)
+	t.Cleanup(client.Close)
 	return client
 }
 
-func postTo(ctx context.Context, client *http.Client, address string) (*http.Response, error) {
-	req, _ := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader("{}"))
-	return client.Do(req)
+func postTo(ctx context.Context, client *CallClient, address string) (*Response, error) {
+	return client.Do(ctx, request(address))
 }
 
-func bodyOf(resp *http.Response, err error) (string, error) {
+func request(address string) Request {
+	u, _ := url.Parse(address)
+	return Request{Method: http.MethodPost, URL: u, Header: http.Header{}, Body: []byte("{}")}
+}
+
+// eitherWay runs test with requests that go directly, and with those that net/http takes.
+func eitherWay(t *testing.T, test func(t *testing.T, post func(address string) Request)) {
+	for name, follow := range map[string]bool{"direct": false, "general": true} {
+		t.Run(name, func(t *testing.T) {
+			test(t, func(address string) Request {
+				r := request(address)
+				r.Follow = follow
+				return r
+			})
+		})
+	}
+}
+
+func bodyOf(resp *Response, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
+	defer resp.Close()
+	body, err := io.ReadAll(resp)
 	return string(body), err
 }
 
@@ -109,15 +126,17 @@ func TestARequestIsSentAsWritten(t *testing.T) {
 		return false
 	})
 	for want, header := range map[string]http.Header{`["1" "2"] `: {"X-Key": {"1", "2"}}, `[] ` + cookie: {"Cookie": {cookie}}} {
-		req, _ := http.NewRequest(http.MethodGet, address+target, nil)
-		req.Host, req.Header = "Other.example", header
-		if got, err := bodyOf(callClient(t, nil).Do(req)); got != "Other.example "+target+" "+want {
+		req := request(address + target)
+		req.Header, header["Host"] = header, []string{"Other.example"}
+		if got, err := bodyOf(callClient(t, nil).Do(t.Context(), req)); got != "Other.example "+target+" "+want {
 			t.Errorf("got %q, %v", got, err)
 		}
 	}
 }
 
-func TestCancellingHangsUpAtEveryStage(t *testing.T) {
+func TestCancellingHangsUpAtEveryStage(t *testing.T) { eitherWay(t, testCancelling) }
+
+func testCancelling(t *testing.T, post func(string) Request) {
 	for _, sent := range []string{"", "HTTP/1.1 200 OK\r\nCont", "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhi"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		hungUp := make(chan struct{})
@@ -128,7 +147,7 @@ func TestCancellingHangsUpAtEveryStage(t *testing.T) {
 			close(hungUp)
 			return false
 		})
-		if _, err := bodyOf(postTo(ctx, callClient(t, nil), address)); !errors.Is(err, context.Canceled) {
+		if _, err := bodyOf(callClient(t, nil).Do(ctx, post(address))); !errors.Is(err, context.Canceled) {
 			t.Errorf("after %q: got %v", sent, err)
 		}
 		<-hungUp
@@ -146,7 +165,7 @@ func TestAResponseLeftUnreadIsNotTheNextOnes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		resp.Body.Close()
+		resp.Close()
 	}
 	if dials.Load() != 2 {
 		t.Error("the connection was used again")
@@ -172,12 +191,83 @@ func TestAProxyIsUsed(t *testing.T) {
 	})
 	origin, dials := scripted(t, func(net.Conn, *http.Request) bool { return false })
 	client := callClient(t, nil)
-	d, ok := client.Transport.(*direct)
-	if !ok {
-		t.Skip("net/http takes every request here")
-	}
-	d.general.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }
+	client.direct.settings.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }
 	if body, err := bodyOf(postTo(t.Context(), client, origin+"/mcp")); body != origin+"/mcp" || dials.Load() > 0 {
 		t.Errorf("got %q, %v", body, err)
+	}
+}
+
+func TestOnlyARequestThatNeverLeftIsUnsent(t *testing.T) {
+	eitherWay(t, func(t *testing.T, post func(string) Request) {
+		address, dials := scripted(t, func(net.Conn, *http.Request) bool { return false })
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		var unsent *UnsentError
+		if _, err := callClient(t, nil).Do(ended, post(address)); !errors.As(err, &unsent) || !errors.Is(err, context.Canceled) || dials.Load() > 0 {
+			t.Errorf("cancelled beforehand: got %v", err)
+		}
+		if _, err := callClient(t, nil).Do(t.Context(), post(address)); err == nil || errors.As(err, &unsent) {
+			t.Errorf("dropped by the server: got %#v", err)
+		}
+	})
+}
+
+func TestAReboundBodyOutlivesItsRequest(t *testing.T) {
+	eitherWay(t, func(t *testing.T, post func(string) Request) {
+		asking, leave := context.WithCancel(t.Context())
+		address, _ := scripted(t, func(conn net.Conn, _ *http.Request) bool {
+			io.WriteString(conn, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n")
+			<-asking.Done()
+			io.WriteString(conn, "hi")
+			return true
+		})
+		resp, err := callClient(t, nil).Do(asking, post(address))
+		if err != nil {
+			t.Fatal(err)
+		}
+		resp.Rebind(t.Context())
+		leave()
+		if body, err := bodyOf(resp, nil); body != "hi" || err != nil {
+			t.Errorf("got %q, %v", body, err)
+		}
+	})
+}
+
+func TestClosingTheClientFailsItsRequests(t *testing.T) {
+	eitherWay(t, func(t *testing.T, post func(string) Request) {
+		client := callClient(t, nil)
+		address, _ := scripted(t, func(net.Conn, *http.Request) bool {
+			client.Close()
+			return true
+		})
+		if _, err := client.Do(t.Context(), post(address)); err == nil {
+			t.Error("it succeeded")
+		}
+	})
+}
+
+func TestAnAnswerThatComesBeforeTheRequestIsRead(t *testing.T) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	answered := make(chan struct{})
+	go func() {
+		if conn, err := l.Accept(); err == nil {
+			defer conn.Close()
+			io.WriteString(conn, "HTTP/1.1 503 Busy\r\nContent-Length: 0\r\n\r\n")
+			close(answered)
+			io.Copy(io.Discard, conn)
+		}
+	}()
+	client := callClient(t, nil)
+	dial := client.direct.settings.DialContext
+	client.direct.settings.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		defer func() { <-answered }()
+		return dial(ctx, network, address)
+	}
+	if resp, err := postTo(t.Context(), client, "http://"+l.Addr().String()); canPeek && (err != nil || resp.Status != 503) {
+		t.Errorf("got %v, %v", resp, err)
 	}
 }

@@ -6,100 +6,99 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 
 	"github.com/valyala/fasthttp"
 )
 
-// exchange is one request's hold on a connection, and the body of its response.
+// exchange is one direct request's hold on a connection, and the [body] of its response.
 type exchange struct {
-	ctx     context.Context
-	pool    *fasthttp.HostClient
-	conn    *pooledConn
-	unwatch func() bool
-	release func(reuse bool)
+	pool     *fasthttp.HostClient
+	conn     *pooledConn
+	giveBack func(reuse bool)
+	reused   bool // an earlier exchange had the connection
+	sent     bool // some of the request may have left
 
 	in       *bufio.Reader
-	response *fasthttp.Response
-	ended    error // io.EOF if all went well
+	decoded  *fasthttp.Response
+	response Response
 }
 
-func (x *exchange) write(req *http.Request) error {
-	out := fasthttp.AcquireRequest()
-	defer fasthttp.ReleaseRequest(out)
-	out.Header.SetNoDefaultContentType(true)
-	for name, values := range req.Header {
-		for _, value := range values {
-			out.Header.Add(name, value)
-		}
+func (x *exchange) do(ctx context.Context, r Request) (*Response, error) {
+	resp := &x.response
+	resp.Request, resp.body = r, x
+	resp.watch(ctx)
+	err := x.conn.socket.converse(x.write) // so that slow calls do not hold a buffer each
+	if err == nil {
+		err = x.readHeader()
 	}
-	out.Header.SetMethod(req.Method)
-	out.Header.SetRequestURI(req.URL.RequestURI())
-	out.Header.SetHost(cmp.Or(req.Host, req.URL.Host))
-	if req.Body != nil {
-		out.SetBodyStream(req.Body, int(req.ContentLength))
+	if err != nil {
+		return nil, resp.end(err)
 	}
-	w := x.pool.AcquireWriter(x.conn)
-	defer x.pool.ReleaseWriter(w)
-	if err := out.Write(w); err != nil {
-		return err
-	}
-	return w.Flush()
-}
-
-func (x *exchange) read(req *http.Request) (*http.Response, error) {
-	x.conn.socket.await() // so that slow calls do not hold a buffer each
-	x.in, x.response = x.pool.AcquireReader(x.conn), fasthttp.AcquireResponse()
-	x.response.StreamBody = true
-	if err := x.response.Read(x.in); err == io.EOF { //nolint:errorlint // fasthttp's word for any failure before the first byte
-		return nil, x.end(errors.New("the server closed the connection without answering"))
-	} else if err != nil {
-		return nil, x.end(err)
-	}
-	header := &x.response.Header
-	header.SetNoDefaultContentType(true)
-	resp := &http.Response{
-		StatusCode: header.StatusCode(), Header: make(http.Header, 4), ContentLength: int64(max(header.ContentLength(), -1)),
-		Body: x, Request: req,
-	}
-	for name, value := range header.All() {
-		resp.Header[string(name)] = append(resp.Header[string(name)], string(value))
-	}
-	if resp.ContentLength == 0 || !x.response.IsBodyStream() {
-		resp.ContentLength = 0
-		_ = x.end(io.EOF) // Read returns it
+	if resp.Length == 0 {
+		_ = resp.end(io.EOF) // Read returns it
 	}
 	return resp, nil
 }
 
-func (x *exchange) Read(p []byte) (int, error) {
-	if x.ended != nil {
-		return 0, x.ended
+func (x *exchange) write(quiet bool) error {
+	if x.reused && !quiet {
+		return net.ErrClosed
 	}
-	n, err := x.response.BodyStream().Read(p)
-	if err != nil {
-		err = x.end(err)
+	x.sent = true
+	r, out := &x.response.Request, fasthttp.AcquireRequest()
+	defer fasthttp.ReleaseRequest(out)
+	out.Header.SetNoDefaultContentType(true)
+	out.Header.DisableNormalizing()
+	for name, values := range r.Header {
+		for _, value := range values {
+			out.Header.Add(name, value)
+		}
 	}
-	return n, err
+	out.Header.SetMethod(r.Method)
+	out.Header.SetRequestURI(r.URL.RequestURI())
+	if len(out.Header.Host()) == 0 {
+		out.Header.SetHost(r.URL.Host)
+	}
+	out.SetBodyRaw(r.Body)
+	w := x.pool.AcquireWriter(x.conn)
+	defer x.pool.ReleaseWriter(w)
+	return cmp.Or(out.Write(w), w.Flush())
 }
 
-func (x *exchange) Close() error {
-	if x.ended == nil {
-		_ = x.end(http.ErrBodyReadAfterClose) // Read returns it
+func (x *exchange) readHeader() error {
+	x.in, x.decoded = x.pool.AcquireReader(x.conn), fasthttp.AcquireResponse()
+	x.decoded.StreamBody = true
+	if err := x.decoded.Read(x.in); err == io.EOF { //nolint:errorlint // fasthttp's word for any failure before the first byte
+		return errors.New("the server closed the connection without answering")
+	} else if err != nil {
+		return err
+	}
+	resp, header := &x.response, &x.decoded.Header
+	header.SetNoDefaultContentType(true)
+	resp.Status, resp.ContentType = header.StatusCode(), string(header.ContentType())
+	if x.decoded.IsBodyStream() {
+		resp.Length = int64(max(header.ContentLength(), -1))
+	}
+	if !resp.Succeeded() {
+		resp.Header = http.Header{}
+		for name, value := range header.All() {
+			resp.Header.Add(string(name), string(value))
+		}
 	}
 	return nil
 }
 
-// end gives the connection back, for reuse only if exactly one response was read.
-func (x *exchange) end(err error) error {
-	whole, open := err == io.EOF, x.unwatch() //nolint:errorlint // as io.Reader has it
-	x.release(whole && open && x.in.Buffered() == 0 && !x.response.ConnectionClose() && x.response.StatusCode() >= http.StatusOK)
-	if x.response != nil {
-		fasthttp.ReleaseResponse(x.response)
+func (x *exchange) Read(p []byte) (int, error) { return x.decoded.BodyStream().Read(p) }
+
+func (x *exchange) interrupt() { x.conn.Close() }
+
+// release keeps the connection only if exactly one response came on it.
+func (x *exchange) release(whole bool) {
+	x.giveBack(whole && x.in.Buffered() == 0 && !x.decoded.ConnectionClose() && x.decoded.StatusCode() >= http.StatusOK)
+	if x.decoded != nil {
+		fasthttp.ReleaseResponse(x.decoded)
 		x.pool.ReleaseReader(x.in)
 	}
-	if x.ended = err; !whole && !open {
-		x.ended = context.Cause(x.ctx)
-	}
-	return x.ended
 }

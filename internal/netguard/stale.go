@@ -1,6 +1,7 @@
 package netguard
 
 import (
+	"context"
 	"io"
 	"net"
 	"syscall"
@@ -15,7 +16,7 @@ import (
 func checkBeforeWrite(conn net.Conn) net.Conn {
 	if socket, ok := conn.(syscall.Conn); ok {
 		if raw, err := socket.SyscallConn(); err == nil {
-			return &checkedConn{conn, raw}
+			return &checkedConn{Conn: conn, raw: raw}
 		}
 	}
 	return conn
@@ -23,11 +24,24 @@ func checkBeforeWrite(conn net.Conn) net.Conn {
 
 type checkedConn struct {
 	net.Conn
-	raw syscall.RawConn
+	raw     syscall.RawConn
+	unwatch func() bool // nil unless closeWith was called
+}
+
+// closeWith closes c when ctx ends. It must be called before c is used.
+func (c *checkedConn) closeWith(ctx context.Context) {
+	c.unwatch = context.AfterFunc(ctx, func() { c.Conn.Close() })
+}
+
+func (c *checkedConn) Close() error {
+	if c.unwatch != nil {
+		c.unwatch()
+	}
+	return c.Conn.Close()
 }
 
 func (c *checkedConn) Write(p []byte) (int, error) {
-	if closed, _ := c.peek(); closed {
+	if c.hungUp() {
 		return 0, io.ErrClosedPipe
 	}
 	return c.Conn.Write(p)

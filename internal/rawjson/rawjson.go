@@ -127,12 +127,20 @@ func (o Object) index(name string) int {
 }
 
 // Encode returns the object as JSON. Values are copied, not scanned again.
-func (o Object) Encode() jsontext.Value {
+func (o Object) Encode() jsontext.Value { return o.Append(make([]byte, 0, o.Size())) }
+
+// Size returns about how many bytes the object has as JSON.
+func (o Object) Size() int {
 	size := len("{}")
 	for _, m := range o {
 		size += len(m.Name) + len(m.Value) + len(`"":,`)
 	}
-	out := append(make([]byte, 0, size), '{')
+	return size
+}
+
+// Append appends the object as JSON.
+func (o Object) Append(out []byte) []byte {
+	out = append(out, '{')
 	for i, m := range o {
 		if i > 0 {
 			out = append(out, ',')
@@ -197,10 +205,7 @@ func Of(v any) jsontext.Value {
 // Digest returns the hex SHA-256 of v in canonical form, so that it ignores
 // whitespace and key order. Numbers keep every digit.
 func Digest(v jsontext.Value) string {
-	canonical := v.Clone()
-	if canonical.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) != nil {
-		canonical = v
-	}
+	canonical, _ := jsontext.AppendFormat(nil, v, jsontext.ReorderRawObjects(true)) // v itself, if that is not JSON
 	sum := sha256.Sum256(canonical)
 	return hex.EncodeToString(sum[:])
 }

@@ -18,6 +18,7 @@ var errWithdrawn = errors.New("cancelled by the client")
 type session struct {
 	id            string
 	subscriptions subscriptions
+	users         int // requests over HTTP; guarded by the mutex of [sessions]
 
 	mu       sync.Mutex
 	can      capabilities

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,9 +16,9 @@ import (
 )
 
 const (
-	// maxIdleSessions bounds the sessions that are remembered with no request in
-	// flight. A forgotten one still works, without its log level and subscriptions.
-	maxIdleSessions = 8192
+	// maxSessions bounds the sessions that are remembered, beside older ones with a
+	// request in flight. A forgotten one still works, without its log level and subscriptions.
+	maxSessions = 8192
 	// keyPatience is how long initialize waits for the store before it goes on without a session.
 	keyPatience = 5 * time.Second
 )
@@ -41,7 +42,7 @@ func (d *Door) newSessionID(ctx context.Context, r *request) (string, error) {
 
 // enter returns the session with this id, to be given back with [sessions.leave].
 func (d *Door) enter(ctx context.Context, m mount, id string) (*session, error) {
-	key := sessionKey{m.seat(), m.caller.Subject, id}
+	key := m.sessionKey(id)
 	s := d.sessions.enter(key, nil)
 	if s == nil {
 		payload, err := d.seal.open(ctx, id, m.sessionBinding()...)
@@ -63,9 +64,9 @@ func (d *Door) enter(ctx context.Context, m mount, id string) (*session, error) 
 
 // sessions are the HTTP sessions whose ids have been verified. Those in use are never forgotten.
 type sessions struct {
-	mu   sync.Mutex
-	busy map[sessionKey]busySession
-	idle *simplelru.LRU[sessionKey, *session]
+	mu     sync.Mutex
+	recent *simplelru.LRU[sessionKey, *session]
+	busy   map[sessionKey]*session // pushed out of recent while in use
 }
 
 // sessionKey holds all that a signature binds, so finding an id is as good as verifying it.
@@ -74,40 +75,42 @@ type sessionKey struct {
 	subject, id string
 }
 
-type busySession struct {
-	*session
-	users int
-}
+func (m mount) sessionKey(id string) sessionKey { return sessionKey{m.seat(), m.caller.Subject, id} }
 
 // enter returns the session that is known under key, or else fresh, which may be nil.
 func (t *sessions) enter(key sessionKey, fresh *session) *session {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.busy == nil {
-		t.busy = map[sessionKey]busySession{}
-		t.idle, _ = simplelru.NewLRU[sessionKey, *session](maxIdleSessions, nil) // fails only for a size below 1
+	if t.recent == nil {
+		t.busy = map[sessionKey]*session{}
+		t.recent, _ = simplelru.NewLRU(maxSessions, t.pushedOut) // fails only for a size below 1
 	}
-	b := t.busy[key]
-	if b.session == nil {
-		b.session, _ = t.idle.Peek(key)
+	s, recent := t.recent.Get(key)
+	if !recent {
+		if s = cmp.Or(t.busy[key], fresh); s == nil {
+			return nil
+		}
+		delete(t.busy, key)
+		t.recent.Add(key, s)
 	}
-	if b.session == nil {
-		b.session = fresh
+	s.users++
+	return s
+}
+
+func (t *sessions) pushedOut(key sessionKey, s *session) {
+	if s.users > 0 {
+		t.busy[key] = s
 	}
-	if b.session != nil {
-		t.busy[key] = busySession{b.session, b.users + 1}
-	}
-	return b.session
 }
 
 func (t *sessions) leave(m mount, s *session) {
-	key := sessionKey{m.seat(), m.caller.Subject, s.id}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if users := t.busy[key].users - 1; users > 0 {
-		t.busy[key] = busySession{s, users}
+	if s.users--; s.users > 0 || len(t.busy) == 0 {
 		return
 	}
-	delete(t.busy, key)
-	t.idle.Add(key, s)
+	if key := m.sessionKey(s.id); t.busy[key] == s {
+		delete(t.busy, key)
+		t.recent.Add(key, s)
+	}
 }

@@ -1,15 +1,13 @@
 package upstream
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strings"
@@ -20,58 +18,33 @@ import (
 	"github.com/tamis-mcp/tamis/internal/netguard"
 )
 
-// httpRequest is one HTTP request to a server.
-type httpRequest struct {
-	method string
-	url    *url.URL
-	header http.Header // shared, so never modified
-	body   []byte
-	follow bool // whether to follow redirects, which sends the body again
-}
-
 // roundTrip is the only way out over HTTP. If the request is known not to have
 // left, the error is a *notRun.
-func (s *Server) roundTrip(ctx context.Context, r httpRequest) (*http.Response, error) {
-	connected := false
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { connected = false },
-		GotConn: func(httptrace.GotConnInfo) { connected = true },
-	})
-	req := (&http.Request{Method: r.method, URL: r.url, Host: r.header.Get("Host"), Header: r.header}).WithContext(ctx)
-	if r.body != nil {
-		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.body)), nil }
-		req.Body, _ = req.GetBody()
-		req.ContentLength = int64(len(r.body))
-	}
+func (s *Server) roundTrip(ctx context.Context, r netguard.Request) (*netguard.Response, error) {
 	client := s.pool.open
 	if s.endpoint.Guarded {
 		client = s.pool.guarded
 	}
-	do := client.Transport.RoundTrip
-	if r.follow {
-		do = client.Do
-	}
-	resp, err := do(req)
-	if err == nil {
+	resp, err := client.Do(ctx, r)
+	switch {
+	case err == nil:
 		return resp, nil
-	}
-	if errors.Is(err, netguard.ErrPrivate) {
+	case errors.Is(err, netguard.ErrPrivate):
 		return nil, &notRun{error: netguard.ErrPrivate} // without what the name resolved to
-	}
-	err = netguard.Redact(err)
-	// That text is net/http's word for a connection found closed before the write.
-	if !connected || err.Error() == "http: server closed idle connection" {
+	case is[*netguard.UnsentError](err):
 		return nil, &notRun{error: s.networkError(err)}
 	}
 	return nil, s.networkError(err)
 }
 
 // networkError hides secrets, since net/http quotes a response that it cannot parse.
-func (s *Server) networkError(err error) error { return &networkError{s.secrets.hide(err)} }
+func (s *Server) networkError(err error) error {
+	return &networkError{cmp.Or(context.Cause(s.pool.ctx), s.secrets.hide(err))}
+}
 
 // fetch makes a round trip with the endpoint's OAuth token, if it has one, and
 // renews a token that is rejected.
-func (s *Server) fetch(ctx context.Context, r httpRequest) (*http.Response, error) {
+func (s *Server) fetch(ctx context.Context, r netguard.Request) (*netguard.Response, error) {
 	if s.endpoint.Token == nil {
 		return s.roundTrip(ctx, r)
 	}
@@ -80,24 +53,24 @@ func (s *Server) fetch(ctx context.Context, r httpRequest) (*http.Response, erro
 		return nil, &notRun{error: s.secrets.hide(err)}
 	}
 	resp, err := s.roundTrip(ctx, s.withToken(r, token))
-	if err != nil || resp.StatusCode != http.StatusUnauthorized || token == "" {
+	if err != nil || resp.Status != http.StatusUnauthorized || token == "" {
 		return resp, err
 	}
 	renewed, err := s.endpoint.Token(ctx, token)
 	if err == nil && (renewed == token || renewed == "") {
 		return resp, nil
 	}
-	resp.Body.Close()
+	resp.Close()
 	if err != nil {
-		return nil, &notRun{error: fmt.Errorf("%w: %w", &StatusError{Status: resp.StatusCode}, s.secrets.hide(err))}
+		return nil, &notRun{error: fmt.Errorf("%w: %w", &StatusError{Status: resp.Status}, s.secrets.hide(err))}
 	}
 	return s.roundTrip(ctx, s.withToken(r, renewed))
 }
 
-func (s *Server) withToken(r httpRequest, token string) httpRequest {
+func (s *Server) withToken(r netguard.Request, token string) netguard.Request {
 	if token != "" {
 		s.secrets.addToken(token)
-		r.header = with(r.header, "Authorization", "Bearer "+token)
+		r.Header = with(r.Header, "Authorization", "Bearer "+token)
 	}
 	return r
 }
@@ -110,7 +83,7 @@ func with(h http.Header, name, value string) http.Header {
 }
 
 // baseRequest returns the POST from which all of a session's requests derive.
-func (s *Server) baseRequest() (httpRequest, error) {
+func (s *Server) baseRequest() (netguard.Request, error) {
 	target := *s.endpoint.URL
 	h := http.Header{"User-Agent": {"tamis/" + s.pool.options.Version}}
 	if target.User != nil {
@@ -119,12 +92,12 @@ func (s *Server) baseRequest() (httpRequest, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.endpoint.Header)) {
 		if err := addHeader(h, http.CanonicalHeaderKey(name), s.endpoint.Header[name]); err != nil {
-			return httpRequest{}, err
+			return netguard.Request{}, err
 		}
 	}
 	h.Set("Accept", "application/json, text/event-stream")
 	h.Set("Content-Type", "application/json")
-	return httpRequest{method: http.MethodPost, url: &target, header: h}, nil
+	return netguard.Request{Method: http.MethodPost, URL: &target, Header: h}, nil
 }
 
 func addHeader(h http.Header, name string, values []string) error {
@@ -156,23 +129,21 @@ func basicAuth(u *url.URL) string {
 	return base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
 }
 
-// eventStream turns a POST into the GET for an event stream.
-func (r httpRequest) eventStream() httpRequest {
-	r.method, r.body, r.header = http.MethodGet, nil, with(r.header, "Accept", "text/event-stream")
-	delete(r.header, "Content-Type")
+// forEvents turns a POST into the GET for an event stream.
+func forEvents(r netguard.Request) netguard.Request {
+	r.Method, r.Body, r.Header = http.MethodGet, nil, with(r.Header, "Accept", "text/event-stream")
+	delete(r.Header, "Content-Type")
 	return r
 }
 
-func hasType(resp *http.Response, mediaType string) bool {
-	got := resp.Header.Get("Content-Type")
+func hasType(resp *netguard.Response, mediaType string) bool {
+	got := resp.ContentType
 	return len(got) >= len(mediaType) && strings.EqualFold(got[:len(mediaType)], mediaType)
 }
 
-func succeeded(resp *http.Response) bool { return resp.StatusCode/100 == 2 }
-
 // readBody reads one message.
-func (s *Server) readBody(ctx context.Context, resp *http.Response) ([]byte, error) {
-	body, err := s.lanes.ReadBody(ctx, resp, s.pool.options.MaxMessageBytes)
+func (s *Server) readBody(ctx context.Context, resp *netguard.Response) ([]byte, error) {
+	body, err := s.lanes.ReadBody(ctx, resp, resp.Length, s.pool.options.MaxMessageBytes)
 	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, mcpwire.TooLarge(over.Limit)
 	} else if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"net/http"
 	"runtime"
 	"slices"
 	"sync"
@@ -42,8 +41,8 @@ type bounds struct {
 type Pool struct {
 	options Options
 	bounds  bounds
-	open    *http.Client
-	guarded *http.Client
+	open    *netguard.CallClient
+	guarded *netguard.CallClient
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -115,8 +114,8 @@ func (p *Pool) Close() error {
 	p.cancel(errClosed)
 	p.mu.Unlock()
 	p.tasks.Wait()
-	p.open.CloseIdleConnections()
-	p.guarded.CloseIdleConnections()
+	p.open.Close()
+	p.guarded.Close()
 	return nil
 }
 

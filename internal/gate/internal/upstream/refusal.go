@@ -10,29 +10,30 @@ import (
 	"time"
 
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
+	"github.com/tamis-mcp/tamis/internal/netguard"
 )
 
 const maxErrorBody = 256 << 10
 
 // refusal returns the error for a response whose status is not a success. The
 // request was c, if it was a call, and inSession if it named a session.
-func (s *Server) refusal(resp *http.Response, c *call, inSession bool) error {
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status is reason enough
-	m, _ := mcpwire.Parse(body)                                    // and the body may be anything
+func (s *Server) refusal(resp *netguard.Response, c *call, inSession bool) error {
+	body, _ := io.ReadAll(io.LimitReader(resp, maxErrorBody)) // the status is reason enough
+	m, _ := mcpwire.Parse(body)                               // and the body may be anything
 	answer := cmp.Or(m.Error, &mcpwire.Error{Message: string(body)})
 
-	failure := &StatusError{Status: resp.StatusCode}
+	failure := &StatusError{Status: resp.Status}
 	if m.Error != nil || !hasType(resp, "text/html") {
 		failure.detail = s.secrets.quote(answer.Message)
 	}
-	if s.endpoint.Advise != nil && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden) {
-		failure.advice = s.endpoint.Advise(resp)
+	if s.endpoint.Advise != nil && (resp.Status == http.StatusUnauthorized || resp.Status == http.StatusForbidden) {
+		failure.advice = s.endpoint.Advise(&http.Response{StatusCode: resp.Status, Header: resp.Header, Request: &http.Request{Header: resp.Request.Header}})
 	}
 	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16); err == nil {
 		failure.retryAfter = time.Duration(seconds) * time.Second
 	}
 	answered := c != nil && m.Error != nil && parseID(m.ID) == c.id
-	switch status := resp.StatusCode; {
+	switch status := resp.Status; {
 	case status < 400 || status >= 500:
 		return failure
 	case answered && c.opensSession() && answer.Code == mcpwire.CodeUnsupportedVersion:

@@ -18,8 +18,8 @@ import (
 // transport carries the messages of one session. It passes what the server sends
 // to [session.receive], and lets go of everything once the session has ended.
 type transport interface {
-	// exchange sends a request, at most once, and waits for its response.
-	exchange(ctx context.Context, c *call, request mcpwire.Message) (mcpwire.Message, error)
+	// exchange sends an encoded request, at most once, and waits for its response.
+	exchange(ctx context.Context, c *call, request []byte) (mcpwire.Message, error)
 
 	// send sends a notification or a response.
 	send(ctx context.Context, m mcpwire.Message) error
@@ -100,7 +100,7 @@ func (s *session) call(ctx context.Context, c *call) (Result, error) {
 	}
 	s.begin(c)
 	id := strconv.AppendInt(nil, c.id, 10)
-	answer, err := s.transport.exchange(ctx, c, mcpwire.Message{ID: id, Method: c.req.Method, Params: s.params(c, id)})
+	answer, err := s.transport.exchange(ctx, c, mcpwire.EncodeRequest(id, c.req.Method, s.params(c, id)))
 	unanswered := err != nil && !isAnswer(err) && !is[*notRun](err)
 	s.finish(c, unanswered)
 	if unanswered && ctx.Err() != nil {
@@ -200,7 +200,7 @@ func (c *call) opensSession() bool {
 
 // params returns the request's params with _meta rebuilt for its era. The id
 // doubles as the progress token, so that clients' own tokens cannot collide.
-func (s *session) params(c *call, id jsontext.Value) jsontext.Value {
+func (s *session) params(c *call, id jsontext.Value) rawjson.Object {
 	params, peer := c.req.Params, c.req.Peer
 	var meta rawjson.Object
 	if params.Get("_meta") != nil {
@@ -230,7 +230,7 @@ func (s *session) params(c *call, id jsontext.Value) jsontext.Value {
 	if len(meta) > 0 {
 		params = append(slices.Clip(params), rawjson.Member{Name: "_meta", Value: meta.Encode()})
 	}
-	return params.Encode()
+	return params
 }
 
 // capabilitiesOf returns what a modern request declares. A child process runs

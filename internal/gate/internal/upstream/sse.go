@@ -19,7 +19,7 @@ import (
 // the server says, beginning with the URL to which messages are posted.
 type sse struct {
 	session *session
-	post    httpRequest
+	post    netguard.Request
 	target  atomic.Pointer[url.URL] // where to post
 }
 
@@ -44,15 +44,15 @@ func openSSE(ctx context.Context, s *session) error {
 
 // read holds the stream, and returns why it ended.
 func (t *sse) read(ready chan<- struct{}) error {
-	r := t.post.eventStream()
-	r.follow = true
+	r := forEvents(t.post)
+	r.Follow = true
 	resp, err := t.session.server.openEvents(t.session.ctx, r)
 	if err != nil {
 		return err
 	}
-	defer resp.Body.Close()
+	defer resp.Close()
 	limit := t.session.server.pool.options.MaxMessageBytes
-	for event, err := range eventstream.Read(resp.Body, limit) {
+	for event, err := range eventstream.Read(resp, limit) {
 		switch {
 		case errors.Is(err, eventstream.ErrTooLarge):
 			return mcpwire.TooLarge(limit)
@@ -88,12 +88,12 @@ func postURL(stream *url.URL, endpoint string) (*url.URL, error) {
 	return target, nil
 }
 
-func (t *sse) exchange(ctx context.Context, c *call, request mcpwire.Message) (mcpwire.Message, error) {
+func (t *sse) exchange(ctx context.Context, c *call, request []byte) (mcpwire.Message, error) {
 	// Some servers hold the POST until they have answered, so it must end with the session.
 	posting, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.session.ctx, cancel)()
-	if err := t.send(posting, request); err != nil && len(c.reply) == 0 {
+	if err := t.deliver(posting, request, c.req.Method == "initialize"); err != nil && len(c.reply) == 0 {
 		if is[*notRun](err) && t.session.ctx.Err() != nil {
 			err = &notRun{context.Cause(t.session.ctx), true}
 		}
@@ -103,21 +103,25 @@ func (t *sse) exchange(ctx context.Context, c *call, request mcpwire.Message) (m
 }
 
 func (t *sse) send(ctx context.Context, m mcpwire.Message) error {
+	return t.deliver(ctx, m.Encode(), false)
+}
+
+func (t *sse) deliver(ctx context.Context, message []byte, follow bool) error {
 	r := t.post
-	r.url, r.body, r.follow = t.target.Load(), m.Encode(), m.Method == "initialize"
+	r.URL, r.Body, r.Follow = t.target.Load(), message, follow
 	resp, err := t.session.server.fetch(ctx, r)
 	if err != nil {
 		return err
 	}
-	defer resp.Body.Close()
-	if !succeeded(resp) {
+	defer resp.Close()
+	if !resp.Succeeded() {
 		return t.session.server.refusal(resp, nil, true)
 	}
-	if r.follow {
+	if r.Follow {
 		t.target.Store(resp.Request.URL)
 	}
-	if resp.StatusCode == http.StatusAccepted {
-		_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBody) // only to reuse the connection
+	if resp.Status == http.StatusAccepted {
+		_, _ = io.CopyN(io.Discard, resp, maxErrorBody) // only to reuse the connection
 	}
 	return nil
 }

@@ -89,15 +89,17 @@ func (t *stdio) write(ctx context.Context) {
 	}
 }
 
-func (t *stdio) exchange(ctx context.Context, c *call, request mcpwire.Message) (mcpwire.Message, error) {
-	if err := t.send(ctx, request); err != nil {
+func (t *stdio) exchange(ctx context.Context, c *call, request []byte) (mcpwire.Message, error) {
+	if err := t.deliver(ctx, request); err != nil {
 		return mcpwire.Message{}, err
 	}
 	return t.session.await(ctx, c)
 }
 
-func (t *stdio) send(ctx context.Context, m mcpwire.Message) error {
-	out := outgoing{append(m.Encode(), '\n'), make(chan bool, 1)}
+func (t *stdio) send(ctx context.Context, m mcpwire.Message) error { return t.deliver(ctx, m.Encode()) }
+
+func (t *stdio) deliver(ctx context.Context, message []byte) error {
+	out := outgoing{append(message, '\n'), make(chan bool, 1)}
 	select {
 	case t.outbox <- out:
 		select {

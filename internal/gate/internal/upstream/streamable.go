@@ -14,6 +14,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/eventstream"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
+	"github.com/tamis-mcp/tamis/internal/netguard"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 // answered with JSON or with a stream of events.
 type streamable struct {
 	session *session
-	base    atomic.Pointer[httpRequest] // the handshake adds the final URL, session id and revision
+	base    atomic.Pointer[netguard.Request] // the handshake adds the final URL, session id and revision
 }
 
 func openStreamable(_ context.Context, s *session) error {
@@ -51,77 +52,71 @@ func (t *streamable) leave() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), t.session.server.pool.bounds.grace)
 	defer cancel()
-	r.method = http.MethodDelete
+	r.Method = http.MethodDelete
 	if resp, err := t.session.server.fetch(ctx, r); err == nil {
-		resp.Body.Close()
+		resp.Close()
 	}
 }
 
-func inSession(r httpRequest) bool { return r.header[mcpwire.HeaderSessionID] != nil }
+func inSession(r netguard.Request) bool { return r.Header[mcpwire.HeaderSessionID] != nil }
 
 func (t *streamable) send(ctx context.Context, m mcpwire.Message) error {
 	r := *t.base.Load()
 	if m.Method == "notifications/initialized" {
-		r.header = with(r.header, mcpwire.HeaderProtocolVersion, t.session.info.Load().Revision)
+		r.Header = with(r.Header, mcpwire.HeaderProtocolVersion, t.session.info.Load().Revision)
 		t.base.Store(new(r))
 	}
-	r.body = m.Encode()
+	r.Body = m.Encode()
 	resp, err := t.session.server.fetch(ctx, r)
 	if err != nil {
 		return err
 	}
-	defer resp.Body.Close()
-	if !succeeded(resp) {
+	defer resp.Close()
+	if !resp.Succeeded() {
 		return t.session.server.refusal(resp, nil, inSession(r))
 	}
 	return nil
 }
 
-func (t *streamable) exchange(ctx context.Context, c *call, request mcpwire.Message) (mcpwire.Message, error) {
-	// The HTTP request ends with the pool, and can outlive a caller that has its answer.
-	life, abort := context.WithCancel(t.session.server.pool.ctx)
-	defer context.AfterFunc(ctx, abort)()
-
+func (t *streamable) exchange(ctx context.Context, c *call, request []byte) (mcpwire.Message, error) {
 	r := t.request(c, request)
-	resp, err := t.session.server.fetch(life, r) //nolint:bodyclose // by release
+	resp, err := t.session.server.fetch(ctx, r)
 	if err != nil {
-		abort()
 		if ctx.Err() != nil && is[*notRun](err) {
 			err = &notRun{error: ctx.Err()}
 		}
 		return mcpwire.Message{}, err
 	}
-	body := &trackedBody{ReadCloser: resp.Body}
-	resp.Body = body
-	answer, err := t.answer(life, c, r, resp)
-	t.release(body, abort, err == nil)
+	answer, err := t.answer(ctx, c, resp)
 	if err != nil {
+		resp.Close()
 		return mcpwire.Message{}, err
 	}
+	t.drain(resp)
 	return *answer, nil
 }
 
-func (t *streamable) request(c *call, m mcpwire.Message) httpRequest {
+func (t *streamable) request(c *call, body []byte) netguard.Request {
 	r := *t.base.Load()
-	r.body, r.follow = m.Encode(), c.opensSession()
+	r.Body, r.Follow = body, c.opensSession()
 	if c.modern {
-		r.header = maps.Clone(r.header)
-		mcpwire.SetHeaders(r.header, m.Method, c.req.Params)
+		r.Header = maps.Clone(r.Header)
+		mcpwire.SetHeaders(r.Header, c.req.Method, c.req.Params)
 		mirrored, _ := mcpwire.ParseParamHeaders(c.req.Schema) // a tool that fails this is not in the catalogue
-		mirrored.Set(r.header, c.req.Params.Get("arguments"))
+		mirrored.Set(r.Header, c.req.Params.Get("arguments"))
 	}
 	return r
 }
 
-func (t *streamable) answer(ctx context.Context, c *call, r httpRequest, resp *http.Response) (*mcpwire.Message, error) {
-	if !succeeded(resp) {
-		return nil, t.refused(ctx, c, inSession(r), resp)
+func (t *streamable) answer(ctx context.Context, c *call, resp *netguard.Response) (*mcpwire.Message, error) {
+	if !resp.Succeeded() {
+		return nil, t.refused(ctx, c, resp)
 	}
 	if c.opensSession() {
 		t.settle(c, resp)
 	}
 	if hasType(resp, "text/event-stream") {
-		return t.answerFromEvents(ctx, c, resp.Body)
+		return t.answerFromEvents(ctx, c, resp)
 	}
 	body, err := t.session.server.readBody(ctx, resp)
 	if err != nil {
@@ -130,18 +125,18 @@ func (t *streamable) answer(ctx context.Context, c *call, r httpRequest, resp *h
 	answer, err := t.session.receive(body, c)
 	if err != nil || answer == nil {
 		return nil, protocolError("its HTTP %d response (%s) is not a JSON-RPC answer to the request",
-			resp.StatusCode, cmp.Or(t.session.server.secrets.quote(resp.Header.Get("Content-Type")), "no content type"))
+			resp.Status, cmp.Or(t.session.server.secrets.quote(resp.ContentType), "no content type"))
 	}
 	return answer, nil
 }
 
 // refused returns the error for a refusal, and ends a session that it shows to be of no more use.
-func (t *streamable) refused(ctx context.Context, c *call, inSession bool, resp *http.Response) error {
-	s := t.session
+func (t *streamable) refused(ctx context.Context, c *call, resp *netguard.Response) error {
+	s, inSession := t.session, inSession(resp.Request)
 	err := s.server.refusal(resp, c, inSession)
 	switch {
 	case c.opensSession() || c.opened != nil || c.req.Method == "ping" || isStale(err):
-	case inSession && resp.StatusCode == http.StatusBadRequest:
+	case inSession && resp.Status == http.StatusBadRequest:
 		// A server may have its own words for a lost session. If so, it has them for a ping too.
 		_, pingErr := within(ctx, s.server.pool.bounds.connectHTTP, func(ctx context.Context) (Result, error) {
 			return s.call(ctx, s.own("ping"))
@@ -149,20 +144,20 @@ func (t *streamable) refused(ctx context.Context, c *call, inSession bool, resp 
 		if pingErr != nil && pingErr.Error() == err.Error() {
 			return &notRun{err, true}
 		}
-	case resp.StatusCode/100 == 3 || wrongTransport(err):
+	case resp.Status/100 == 3 || wrongTransport(err):
 		s.end(errLost) // the endpoint is not what it was, so the next call starts afresh
 	}
 	return err
 }
 
 // settle keeps what a handshake found, so that later requests need no redirect.
-func (t *streamable) settle(c *call, resp *http.Response) {
+func (t *streamable) settle(c *call, resp *netguard.Response) {
 	for {
 		old := t.base.Load()
 		r := *old
-		r.url = resp.Request.URL
+		r.URL = resp.Request.URL
 		if id := resp.Header.Get(mcpwire.HeaderSessionID); id != "" && !c.modern {
-			r.header = with(r.header, mcpwire.HeaderSessionID, id)
+			r.Header = with(r.Header, mcpwire.HeaderSessionID, id)
 		}
 		if t.base.CompareAndSwap(old, &r) { // a late probe may race with initialize
 			return
@@ -184,10 +179,10 @@ func (t *streamable) answerFromEvents(ctx context.Context, c *call, body io.Read
 			continue // its error is about the GET, and would misreport the call
 		}
 		before := at.id
-		if answer, err = t.readEvents(ctx, resp.Body, c, &at); at.id != before || errors.Is(err, errNoAnswer) && at.pause > 0 {
+		if answer, err = t.readEvents(ctx, resp, c, &at); at.id != before || errors.Is(err, errNoAnswer) && at.pause > 0 {
 			fruitless = -1 // progress, or a server that asks to be polled
 		}
-		resp.Body.Close()
+		resp.Close()
 	}
 	return answer, err
 }
@@ -235,61 +230,49 @@ func (t *streamable) listen(ctx context.Context, opened func()) error {
 	if err != nil {
 		return err
 	}
-	defer resp.Body.Close()
+	defer resp.Close()
 	opened()
-	_, err = t.readEvents(ctx, resp.Body, nil, new(position))
+	_, err = t.readEvents(ctx, resp, nil, new(position))
 	return err
 }
 
-func (t *streamable) get(ctx context.Context, lastEventID string) (*http.Response, error) {
-	r := t.base.Load().eventStream()
+func (t *streamable) get(ctx context.Context, lastEventID string) (*netguard.Response, error) {
+	r := forEvents(*t.base.Load())
 	if lastEventID != "" {
-		r.header.Set(headerLastEventID, lastEventID)
+		r.Header.Set(headerLastEventID, lastEventID)
 	}
 	return t.session.server.openEvents(ctx, r)
 }
 
 // openEvents makes a GET, and returns its response if that is an event stream.
-func (s *Server) openEvents(ctx context.Context, r httpRequest) (*http.Response, error) {
+func (s *Server) openEvents(ctx context.Context, r netguard.Request) (*netguard.Response, error) {
 	resp, err := s.fetch(ctx, r)
 	switch {
 	case err != nil:
 		return nil, err
-	case !succeeded(resp):
+	case !resp.Succeeded():
 		err = s.refusal(resp, nil, inSession(r))
 	case !hasType(resp, "text/event-stream"):
 		err = protocolError("its answer to a GET is not an event stream")
 	default:
 		return resp, nil
 	}
-	resp.Body.Close()
+	resp.Close()
 	return nil, err
 }
 
-// release lets go of a response. A connection is reused only once its body has
-// been read to the end, which for a stream can come a little after the answer.
-func (t *streamable) release(body *trackedBody, abort func(), answered bool) {
-	if body.ended || !answered {
-		body.Close()
-		abort()
+// drain reads what is left of a response, on a goroutine of the pool. A connection is
+// reused only once its body has ended, which for a stream can be a little after the answer.
+func (t *streamable) drain(resp *netguard.Response) {
+	if resp.Ended() {
 		return
 	}
 	pool := t.session.server.pool
+	ctx, cancel := context.WithTimeout(pool.ctx, pool.bounds.grace)
+	resp.Rebind(ctx)
 	pool.spawn(func() {
-		defer abort()
-		defer time.AfterFunc(pool.bounds.grace, abort).Stop()
-		_, _ = io.CopyN(io.Discard, body, maxErrorBody) // at worst the connection is lost
-		body.Close()
+		defer cancel()
+		defer resp.Close()
+		_, _ = io.CopyN(io.Discard, resp, maxErrorBody) // at worst the connection is lost
 	})
-}
-
-type trackedBody struct {
-	io.ReadCloser
-	ended bool
-}
-
-func (b *trackedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	b.ended = err != nil
-	return n, err
 }
