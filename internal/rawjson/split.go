@@ -1,10 +1,7 @@
 package rawjson
 
 import (
-	"encoding/binary"
 	"iter"
-	"math/bits"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -101,30 +98,48 @@ func (s scanner) elements(i int, yield func(int, jsontext.Value) bool) int {
 
 // value passes over one that lies within depth others.
 func (s scanner) value(i, depth int) int {
-	switch c := s.at(i); c {
-	case '"':
-		return s.text(i)
-	case '{', '[':
-		if depth >= maxNesting {
-			return malformed
-		}
-		closing := c + ('}' - '{')
-		i, more := s.open(i, closing)
-		for more {
-			if c == '{' {
-				i = s.colon(s.text(i))
+	closings := make([]byte, 0, 128) // of the objects and arrays that are open
+	for {
+		if len(closings) > 0 && closings[len(closings)-1] == '}' {
+			if i = s.space(s.text(i)); s.at(i) != ':' {
+				return malformed
 			}
-			i, more = s.next(s.value(i, depth+1), closing)
+			i = s.space(i + 1)
 		}
-		return i
-	case 't':
-		return s.word(i, "true")
-	case 'f':
-		return s.word(i, "false")
-	case 'n':
-		return s.word(i, "null")
+		switch c := s.at(i); c {
+		case '"':
+			i = s.text(i)
+		case '{', '[':
+			if depth+len(closings) >= maxNesting {
+				return malformed
+			}
+			closing, more := c+('}'-'{'), false
+			if i, more = s.open(i, closing); more {
+				closings = append(closings, closing)
+				continue
+			}
+		case 't':
+			i = s.word(i, "true")
+		case 'f':
+			i = s.word(i, "false")
+		case 'n':
+			i = s.word(i, "null")
+		default:
+			i = s.number(i)
+		}
+		for {
+			if len(closings) == 0 {
+				return i
+			}
+			if i = s.space(i); s.at(i) == ',' {
+				i = s.space(i + 1)
+				break
+			} else if s.at(i) != closings[len(closings)-1] {
+				return malformed
+			}
+			i, closings = i+1, closings[:len(closings)-1]
+		}
 	}
-	return s.number(i)
 }
 
 // open enters an object or an array, and passes right over an empty one.
@@ -152,48 +167,6 @@ func (s scanner) colon(i int) int {
 	}
 	return s.space(i + 1)
 }
-
-func (s scanner) text(i int) int {
-	if s.at(i) != '"' {
-		return malformed
-	}
-	for i++; ; {
-		for i+8 <= len(s) {
-			if found := specialBytes(binary.LittleEndian.Uint64(s[i:])); found != 0 {
-				i += bits.TrailingZeros64(found) / 8
-				break
-			}
-			i += 8
-		}
-		switch c := s.at(i); {
-		case c == '"':
-			return i + 1
-		case c < ' ':
-			return malformed
-		case c != '\\':
-			i++
-		case isEscape(s.at(i + 1)):
-			i += len(`\n`)
-		case s.at(i+1) == 'u' && isHex(s.at(i+2)) && isHex(s.at(i+3)) && isHex(s.at(i+4)) && isHex(s.at(i+5)):
-			i += len(`\u0000`)
-		default:
-			return malformed
-		}
-	}
-}
-
-// specialBytes looks at eight bytes at once. Its lowest set bit lies in the first
-// that is a quote, a backslash or a control character; it is 0 if none is.
-func specialBytes(w uint64) uint64 {
-	const ones = 0x0101010101010101
-	return ((w ^ '"'*ones - ones) | (w ^ '\\'*ones - ones) | (w - ' '*ones)) &^ w & (0x80 * ones)
-}
-
-func isEscape(c byte) bool {
-	return c == '"' || c == 'n' || c == '\\' || strings.IndexByte("/bfrt", c) >= 0
-}
-
-func isHex(c byte) bool { return c-'0' < 10 || c|0x20-'a' < 6 }
 
 func (s scanner) number(i int) int {
 	if s.at(i) == '-' {

@@ -18,6 +18,7 @@ func FuzzSplitAgreesWithParseObject(f *testing.F) {
 		`{"a":{"b":true},"a":2}`, `{"a":{"b":tru}}`, `{"a":[-0.5e+10,1E2,0]}`, `{"a":01}`, `{"a":1.}`, `{"a":-}`, `{"a":1e}`, `{a:1}`,
 		`{"a":"longer than a word \/\b\u00e9 é \x"}`, `{"a":"longer than a word \u12g4"}`, "{\"a\":\"longer than a\tword\"}",
 		"{\"a\":\"\xff\xa2\xdc longer than a word\x7f\"}", "{\"a\":1\x00}",
+		`{"a":"\n and then a calm stretch of more than three words, \u00e9\\\"\\","b":"\n1234567890123456789012345678\u00e9"}`,
 		`{"a":` + strings.Repeat("[", 9999) + strings.Repeat("]", 9999) + `}`,
 		`{"a":` + strings.Repeat("[", 10000) + strings.Repeat("]", 10000) + `}`,
 	} {
@@ -52,6 +53,9 @@ func BenchmarkSplit(b *testing.B) {
 	for name, unit := range map[string][3]string{
 		"prose":   {`"`, "The quick brown fox. ", `"`},
 		"escaped": {`"`, `{\n  \"id\": 4711,\n  \"name\": \"Acme\"\n},`, `"`},
+		"lines":   {`"`, `The quick brown fox jumps over the lazy dog, and then over the next one.\n`, `"`},
+		"ascii":   {`"`, `\u6771\u4eac\u90fd Soci\u00e9t\u00e9 `, `"`},
+		"deep":    {`[`, strings.Repeat(`{"child":`, 100) + "1" + strings.Repeat("}", 100) + ",", `0]`},
 		"records": {`[`, `{"id":4711,"name":"Acme Corporation","open":true,"tags":["a","b"]},`, `0]`},
 	} {
 		data := []byte(`{"a":` + unit[0] + strings.Repeat(unit[1], 1<<20/len(unit[1])) + unit[2] + `}`)
