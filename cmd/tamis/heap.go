@@ -14,11 +14,15 @@ const (
 	heapFloor = 24 << 20
 	// The runtime scales its floor with the percentage, so that bounds it.
 	maxGCPercent = 100 * heapFloor / (4 << 20)
+	// A heap may double until that would add this much, and then grows by minGCPercent.
+	// A large one is mostly messages, which cost little to collect.
+	ampleHeadroom = 128 << 20
+	minGCPercent  = 25
 	// startupCycles are left to the runtime, so that an idle gateway stays small.
 	startupCycles = 8
 )
 
-// paceCollector keeps to heapFloor, unless the operator has a setting of their own.
+// paceCollector follows gcPercent, unless the operator has a setting of their own.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		afterCollection(0)
@@ -34,9 +38,9 @@ func afterCollection(cycles int) {
 	runtime.AddCleanup(new(*byte), afterCollection, cycles+1)
 }
 
-// gcPercent aims for a heap that makes heapFloor together with the roots. It is
-// never below the runtime's default, which a large heap therefore keeps.
+// gcPercent lets a small heap make heapFloor together with the roots, and holds a large one back.
 func gcPercent(live, roots int64) int {
 	inUse := max(live+roots, 1)
-	return int(min(max(100*(heapFloor-inUse)/inUse, 100), maxGCPercent))
+	headroom := min(max(heapFloor-inUse, inUse), ampleHeadroom)
+	return int(min(max(100*headroom/inUse, minGCPercent), maxGCPercent))
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/tamis-mcp/tamis/internal/fault"
 )
@@ -13,10 +14,15 @@ const (
 	freeBytes = 64 << 10
 	// valueBytes is the length of text that takes as much memory as one decoded value.
 	valueBytes = 32
+
+	// WriteTimeout is how long a client may take to read one message.
+	WriteTimeout = time.Minute
+	// hurriedWriteTimeout is how long it may take over one for which the budget has no room.
+	hurriedWriteTimeout = 2 * time.Second
 )
 
-// Budget bounds the bytes of request bodies that are held at once. Bytes count as
-// they arrive, since a Content-Length costs its sender nothing.
+// Budget bounds the bytes of requests, and of answers on their way out, that are held
+// at once. A request's count as they arrive, since a Content-Length costs its sender nothing.
 type Budget struct{ spent atomic.Int64 }
 
 // Share is one request's part of a [Budget].
@@ -86,6 +92,24 @@ func ChargeValues(r *http.Request, values int) error {
 		return body.share.cover(min(body.share.read+int64(values)*valueBytes, body.share.limit))
 	}
 	return nil
+}
+
+// Sending gives the client of r its time to read a message of this size, which counts
+// against the budget until sent is called. A result cannot be refused once its call has
+// run, so one that does not fit gets less time, and slow readers cannot pile them up.
+func Sending(w http.ResponseWriter, r *http.Request, size int) (sent func()) {
+	timeout, release := WriteTimeout, func() {}
+	if body, ok := r.Body.(*metered); ok && size > freeBytes {
+		spent := &body.share.budget.spent
+		if spent.Add(int64(size)) <= body.share.limit {
+			release = func() { spent.Add(-int64(size)) }
+		} else {
+			spent.Add(-int64(size))
+			timeout = hurriedWriteTimeout
+		}
+	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(timeout)) // an embedder's writer may have none
+	return release
 }
 
 type metered struct {

@@ -2,9 +2,11 @@ package door
 
 import (
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tamis-mcp/tamis/internal/fault"
 )
@@ -45,5 +47,32 @@ func TestLargeBodiesShareABudgetThatSmallOnesEscape(t *testing.T) {
 	alone.Release()
 	if left := budget.spent.Load(); left != 0 {
 		t.Errorf("%d bytes were not given back", left)
+	}
+}
+
+type timedWriter struct {
+	http.ResponseWriter
+	deadline time.Time
+}
+
+func (w *timedWriter) SetWriteDeadline(t time.Time) error {
+	w.deadline = t
+	return nil
+}
+
+func TestAnAnswerPastTheBudgetMustBeReadQuickly(t *testing.T) {
+	const limit = 1 << 20
+	var budget Budget
+	send := func(size int) (hurried bool, sent func()) {
+		w := new(timedWriter)
+		sent = Sending(w, &budget.Open(httptest.NewRequest("POST", "/", nil), limit).Request, size)
+		return time.Until(w.deadline) <= hurriedWriteTimeout, sent
+	}
+	first, sent := send(limit)
+	second, _ := send(limit / 2)
+	small, _ := send(freeBytes)
+	sent()
+	if later, _ := send(limit); first || !second || small || later {
+		t.Errorf("hurried: the first %v, the second %v, a small one %v, one after the first %v", first, second, small, later)
 	}
 }

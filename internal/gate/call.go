@@ -83,7 +83,7 @@ func (v *View) Call(ctx context.Context, c Call) (_ Result, err error) {
 		c.Name, c.Arguments = name, arguments
 		v.loadFor(ctx, name)
 	}
-	if own := v.Lookup(c.Name); own != nil && own.Server.source == nil {
+	if own := v.Lookup(c.Name); own != nil && own.isOwn() {
 		return v.callOwn(ctx, own, c)
 	}
 	t, err := v.decide(ctx, c)
@@ -137,7 +137,7 @@ func (v *View) decide(ctx context.Context, c Call) (target, error) {
 
 	var server *Server
 	listed := v.Lookup(c.Name)
-	if listed != nil && listed.Server.source == nil { // one of the gateway's own
+	if listed != nil && listed.isOwn() {
 		return t, nil
 	}
 	if listed != nil {

@@ -30,6 +30,9 @@ func newTool(name string, s *Server, visible *policy.Tool) *Tool {
 // Definition returns the tool as its server would list it, under the operator's rules.
 func (t *Tool) Definition() *policy.Tool { return t.tool }
 
+// isOwn reports whether the gateway itself answers for the tool.
+func (t *Tool) isOwn() bool { return t.Server.source == nil }
+
 // NeedsApproval reports whether each call waits for a person.
 func (t *Tool) NeedsApproval() bool { return t.tool.Admission.Outcome == policy.Ask }
 
@@ -156,7 +159,7 @@ func (t *table) spell(label, tool string) string {
 			return tools[j].Name
 		}
 	}
-	if own := t.byName[tool]; own != nil && own.Server.source == nil && label == OwnLabel {
+	if own := t.byName[tool]; own != nil && own.isOwn() && label == OwnLabel {
 		return own.Name
 	}
 	return t.naming.spell(cmp.Or(label, "mcp"), tool, 0)

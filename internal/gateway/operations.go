@@ -13,6 +13,11 @@ import (
 
 const readyTimeout = 2 * time.Second
 
+// signpost answers whoever opens the address that the log has printed.
+func signpost(w http.ResponseWriter, _ *http.Request) {
+	http.Error(w, "This is Tamis. Its doors are /v1/responses, /openai/v1/responses and /mcp, and its console is at /console.", http.StatusNotFound)
+}
+
 func healthy(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, "ok\n") // a prober that has left needs no answer
 }

@@ -56,17 +56,20 @@ func (g *Gateway) reviewer() func(string, *policy.Grant) []string {
 				continue
 			}
 			if repeated, _ := logged.ContainsOrAdd(sha256.Sum256(rawjson.Of([]any{f, grant.Description})), true); !repeated {
-				g.logFinding(f)
+				g.logFinding(f, grant)
 			}
 		}
 		return slices.Compact(ids)
 	}
 }
 
-func (g *Gateway) logFinding(f check.Finding) {
+func (g *Gateway) logFinding(f check.Finding, grant *policy.Grant) {
 	log := g.opts.Logger.With("check", f.Check, "server_label", f.Server)
 	if len(f.Profiles) > 0 {
 		log = log.With("profile", f.Profiles[0])
+	}
+	if slices.ContainsFunc(grant.Scopes, func(s *policy.Scope) bool { return s.FromRequest }) {
+		log = log.With("narrowed_by", "request")
 	}
 	if f.At.Line > 0 {
 		log = log.With("at", f.At.String())

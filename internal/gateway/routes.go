@@ -17,6 +17,7 @@ func (g *Gateway) routes() http.Handler {
 	xaigrpc.Mount(mux, g.Loop, g.admit("grpc"))
 	g.routeMCP(mux)
 	g.routeConsole(mux)
+	mux.HandleFunc("GET /{$}", signpost)
 	mux.HandleFunc("GET /healthz", healthy)
 	mux.HandleFunc("GET /readyz", g.ready)
 	mux.HandleFunc("GET /metrics", g.metrics)

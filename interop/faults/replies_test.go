@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -118,7 +119,7 @@ func TestServersThatNeverFinishAList(t *testing.T) {
 	for _, c := range []struct{ name, settings, says string }{
 		{"pages", "server_url: " + paging("").URL, "10000 pages"},
 		{"tools", "server_url: " + paging(list(1000, `{"name":"t%d"}`)).URL, "50000 tools"},
-		{"definitions", "server_url: " + paging(`{"name":"t","description":"`+filler(4<<20)+`"}`).URL, "256 MiB"},
+		{"definitions", "server_url: " + paging(`{"name":"t","description":"`+filler(4<<20)+`"}`).URL, "64 MiB"},
 		{"a page of twenty million tools", "server_url: " + paging(strings.Repeat("{},", 20e6)+"{}").URL, "50000 tools"},
 		{"a line on stdio", `command: cat, args: [/dev/zero]`, fmt.Sprint(resultSize)},
 	} {
@@ -175,4 +176,26 @@ func TestHundredsOfEndlessRepliesAtOnce(t *testing.T) {
 			g.staysUnder(capForCrowd)
 		})
 	}
+}
+
+func TestLargeResultsThatNobodyReads(t *testing.T) {
+	const clients, size = 60, 32 << 20
+	result := `{"content":[{"type":"text","text":"` + filler(size) + `"}]}`
+	var answered atomic.Int64
+	// The pace is that of a gigabit network, and bounds what can arrive while a client has its two seconds.
+	pace := time.Tick(time.Second * size / (125 << 20))
+	g, _ := serveCRM(t, mcptest.Tool{Name: "export", Handler: func(*mcptest.Call) (string, error) {
+		<-pace
+		answered.Add(1)
+		return result, nil
+	}})
+	call := toolCall("crm__export", "{}")
+	for range clients {
+		g.connect(t, head+"Content-Length: %d\r\n\r\n%s", "/mcp", len(call), call)
+	}
+	eventually(t, "every call is answered, and the clients past the budget are dropped", func() bool {
+		return answered.Load() == clients && metric(t, g.get("/metrics").body, "tamis_requests_in_flight") <= 1+256<<20/size
+	})
+	g.stillServes()
+	g.staysUnder(clients * size >> 20)
 }

@@ -177,13 +177,14 @@ func crowd(t *testing.T, n int, send func() reply, served, refused string) (pass
 
 func TestHundredsOfTheLargestRequestsAtOnce(t *testing.T) {
 	text := filler(requestSize - 1024)
-	call, ask, request := toolCall("crm__get", withID(text)), `{"model":"mock","input":"`+text+`"}`, chatRequest(text)
+	// As strings, they would be copied for each client.
+	call, ask, request := []byte(toolCall("crm__get", withID(text))), []byte(`{"model":"mock","input":"`+text+`"}`), chatRequest(text)
 	for name, test := range map[string]func(*testing.T, *gateway) int{
 		"MCP": func(t *testing.T, g *gateway) int {
-			return crowd(t, 300, func() reply { return g.upload(t, "/mcp", strings.NewReader(call)) }, "get ok", "limits.in_flight_size")
+			return crowd(t, 300, func() reply { return g.upload(t, "/mcp", bytes.NewReader(call)) }, "get ok", "limits.in_flight_size")
 		},
 		"Responses": func(t *testing.T, g *gateway) int {
-			return crowd(t, 300, func() reply { return g.upload(t, "/v1/responses", strings.NewReader(ask)) }, "Hello", "limits.in_flight_size")
+			return crowd(t, 300, func() reply { return g.upload(t, "/v1/responses", bytes.NewReader(ask)) }, "Hello", "limits.in_flight_size")
 		},
 		"compressed gRPC": func(t *testing.T, g *gateway) int {
 			frame := compressedFrame(t, request)

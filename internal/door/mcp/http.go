@@ -33,7 +33,7 @@ type exchange struct {
 // ServeHTTP speaks Streamable HTTP for the server that the path value "label"
 // names, or for all the caller's servers if there is none.
 func (d *Door) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	x := &exchange{http: req, reply: reply{w: w}}
+	x := &exchange{http: req, reply: reply{w: w, to: req}}
 	x.label, x.header, x.leaving = req.PathValue("label"), req.Header, d.opts.Draining
 	if acceptsEvents(req.Header) {
 		x.out = &x.reply

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/mcpwire"
 )
 
@@ -25,10 +26,10 @@ func newOutput(life context.Context, w io.Writer, fail context.CancelCauseFunc) 
 	o := &output{life, make(chan mcpwire.Message), make(chan struct{})}
 	go func() {
 		defer close(o.written)
-		stuck := time.AfterFunc(writeTimeout, func() { fail(fmt.Errorf("the client has read nothing for %v", writeTimeout)) })
+		stuck := time.AfterFunc(door.WriteTimeout, func() { fail(fmt.Errorf("the client has read nothing for %v", door.WriteTimeout)) })
 		stuck.Stop()
 		for m := range o.queue {
-			stuck.Reset(writeTimeout)
+			stuck.Reset(door.WriteTimeout)
 			err := mcpwire.WriteLine(w, m)
 			if stuck.Stop(); err != nil {
 				fail(fmt.Errorf("writing to the client: %w", err))

@@ -17,6 +17,7 @@ import (
 const (
 	maxParked          = 1024
 	maxParkedPerCaller = 256
+	maxParkedBytes     = 256 << 20 // of their arguments, which have left the doors' budget
 	maxParkedTime      = 10 * time.Minute
 )
 
@@ -33,6 +34,7 @@ type parking struct {
 // detached is a call that may outlive the request that began it.
 type detached struct {
 	owner     string
+	size      int
 	cancel    context.CancelFunc
 	questions chan *question
 	done      chan outcome
@@ -63,7 +65,7 @@ type outcome struct {
 // start begins a call, and waits for its end or its first question.
 func (p *parking) start(ctx context.Context, r *request, do operation, call gate.Call) outcome {
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	c := &detached{owner: r.caller.Owner(), cancel: cancel, questions: make(chan *question), done: make(chan outcome, 1), attended: r}
+	c := &detached{owner: r.caller.Owner(), size: len(call.Arguments), cancel: cancel, questions: make(chan *question), done: make(chan outcome, 1), attended: r}
 	call.Peer.Notify = c.notify
 	call.Peer.Ask = func(ctx context.Context, method string, params jsontext.Value) (jsontext.Value, error) {
 		if !r.can.answers(method, rawjson.Split(params)) {
@@ -120,16 +122,16 @@ func (p *parking) await(ctx context.Context, c *detached) outcome {
 func (p *parking) park(c *detached, q *question) outcome {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	own := 0
+	own, size := 0, 0
 	for _, other := range p.parked {
-		if other.owner == c.owner {
+		if size += other.size; other.owner == c.owner {
 			own++
 		}
 	}
-	if p.closed || len(p.parked) >= maxParked || own >= maxParkedPerCaller {
+	if p.closed || len(p.parked) >= maxParked || own >= maxParkedPerCaller || size >= maxParkedBytes {
 		c.cancel()
 		return outcome{err: failure("the call had begun and is cancelled: the server has a question, and too many calls are waiting for "+
-			"answers (the limit is %d for a caller, %d in all)", maxParkedPerCaller, maxParked)}
+			"answers (the limit is %d for a caller, %d and %d MiB in all)", maxParkedPerCaller, maxParked, maxParkedBytes>>20)}
 	}
 	if p.parked == nil {
 		p.parked = map[string]*detached{}

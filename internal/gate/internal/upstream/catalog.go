@@ -19,7 +19,7 @@ import (
 
 const (
 	maxPages     = 10_000
-	maxListBytes = 256 << 20 // over all the pages
+	maxListBytes = 64 << 20 // over all the pages
 )
 
 // listing is a catalogue, with what it takes to tell when it is out of date.
