@@ -27,6 +27,13 @@ type Tool struct {
 	arguments  []ArgumentRule
 	conditions []*Condition
 	schema     *publishedSchema
+	verdict    *verdict
+}
+
+// verdict is worked out on first use, and shared until a rule changes the tool.
+type verdict struct {
+	once sync.Once
+	effect.Verdict
 }
 
 // publishedSchema is compiled on first use, and shared by every narrowing of a tool.
@@ -39,20 +46,23 @@ type publishedSchema struct {
 
 func newTool(published *catalog.Tool) *Tool {
 	return &Tool{
-		Tool: published, Published: published, judged: published, schema: new(publishedSchema),
+		Tool: published, Published: published, judged: published, schema: new(publishedSchema), verdict: new(verdict),
 		Admission: Decision{Outcome: Allow, Rule: RuleNoList, Reason: "no list is set, so every tool is allowed"},
 	}
 }
 
 // Effect says what the tool can still do under its rules.
 func (t *Tool) Effect() effect.Verdict {
-	var narrowed []string
-	for _, rule := range t.arguments {
-		if rule.Value != nil || rule.Limit != nil && rule.Limit.constrains {
-			narrowed = append(narrowed, rule.Name)
+	t.verdict.once.Do(func() {
+		var narrowed []string
+		for _, rule := range t.arguments {
+			if rule.Value != nil || rule.Limit != nil && rule.Limit.constrains {
+				narrowed = append(narrowed, rule.Name)
+			}
 		}
-	}
-	return effect.Of(t.judged, t.stated, narrowed...)
+		t.verdict.Verdict = effect.Of(t.judged, t.stated, narrowed...)
+	})
+	return t.verdict.Verdict
 }
 
 func (t *Tool) isCertainRead() bool {
@@ -130,6 +140,7 @@ func (s *indexedScope) admit(t *Tool) (*Tool, Decision) {
 // under returns the tool with one more rule on it.
 func (t *Tool) under(rule *ToolRule) *Tool {
 	ruled := *t
+	ruled.verdict = new(verdict)
 	if rule.Description != "" {
 		ruled.Tool = ruled.With("description", rawjson.Quote(rule.Description))
 	}
