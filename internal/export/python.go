@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,7 +11,7 @@ import (
 
 // writePython relies on every escape of strconv.Quote meaning the same in Python.
 func writePython(entries []entry) []byte {
-	out := []byte("import os\n\nfrom xai_sdk.tools import mcp\n\ntools = [\n")
+	out := []byte("from xai_sdk.tools import mcp\n\ntools = [\n")
 	for _, e := range entries {
 		out = append(out, "    mcp(\n"...)
 		for _, m := range (object{
@@ -24,6 +25,9 @@ func writePython(entries []entry) []byte {
 			out = fmt.Appendf(out, "        %s=%s,\n", m.name, python(m.value))
 		}
 		out = append(out, "    ),\n"...)
+	}
+	if bytes.Contains(out, []byte("os.environ")) {
+		out = append([]byte("import os\n\n"), out...)
 	}
 	return append(out, "]\n"...)
 }
