@@ -40,7 +40,7 @@ func (g *Gateway) Check(ctx context.Context, servers ...MCP) ([]Finding, error) 
 	findings := make([]Finding, len(report.Findings))
 	for i, f := range report.Findings {
 		findings[i] = Finding{
-			Check: f.Check, Severity: fmt.Sprint(f.Severity), Server: f.Server, Tools: f.Tools, Message: f.Message, Hint: f.Hint,
+			Check: f.Check, Severity: string(f.Severity), Server: f.Server, Tools: f.Tools, Message: f.Message, Hint: f.Hint,
 			File: f.At.File, Line: f.At.Line, Column: f.At.Column,
 		}
 	}

@@ -114,7 +114,10 @@ func ExampleGateway_Check() {
 		log.Fatal(err)
 	}
 	for _, f := range findings {
-		fmt.Println(f.Severity, f.Check, f.Tools)
+		fmt.Println(f)
+		fmt.Println(f.Tools)
 	}
-	// Output: error overpromise [update_contact]
+	// Output:
+	// error: server "crm": the description promises to update contacts, which no allowed tool provides; update_contact is hidden [overpromise]
+	// [update_contact]
 }
