@@ -121,9 +121,20 @@ Start with: tamis demo`,
 	group("Measure tool choice:", a.evalCommand(), a.searchCommand())
 	group("Manage credentials:", a.keyCommand(), a.loginCommand())
 	root.AddCommand(a.versionCommand())
+	addBuiltIns(root)
+	return root
+}
+
+// addBuiltIns adds Cobra's own commands, which by themselves answer an unknown shell or topic with status 0.
+func addBuiltIns(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
-	// Cobra checks the arguments only of a command that runs, and would print help for a shell that it lacks.
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, zsh, fish or powershell") }
-	return root
+
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, _, err := root.Find(topic)
+		return err
+	}
 }

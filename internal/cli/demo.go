@@ -31,6 +31,9 @@ func (a *app) demoCommand() *cobra.Command {
 	serve := cmd.Flags().Bool("serve", false, "then keep the gateway up, and open its console")
 	address := cmd.Flags().String("listen", defaultAddress, "`address` for --serve")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if cmd.Flags().Changed("listen") && !*serve {
+			return usagef("--listen goes with --serve")
+		}
 		var models []*config.Model
 		if *model != "" {
 			cfg, err := a.loadConfig()

@@ -200,6 +200,20 @@ func (e *evaluation) scoreModel(ctx context.Context) (err error) {
 	if err := e.fetchVectors(ctx); err != nil {
 		return err
 	}
+	report, stopped := e.runSetups(ctx)
+	if len(report.Setups) == 0 {
+		return stopped
+	}
+	if e.format.value == "json" {
+		err = e.printJSON(report)
+	} else {
+		e.printChoices(report)
+	}
+	return errors.Join(err, e.writeHTML(report), stopped, e.verdict(report))
+}
+
+// runSetups stops at an error, and still returns the set-ups before it, which have been paid for.
+func (e *evaluation) runSetups(ctx context.Context) (*eval.Report, error) {
 	report := e.suite.NewReport(e.plan)
 	for _, setup := range eval.Setups() {
 		if !slices.Contains(e.setups, string(setup)) {
@@ -207,16 +221,11 @@ func (e *evaluation) scoreModel(ctx context.Context) (err error) {
 		}
 		result, err := e.runSetup(ctx, setup)
 		if err != nil {
-			return err
+			return report, fmt.Errorf("stopped in the set-up %s: %w", setup, forOperator(err))
 		}
 		e.warnAll(report.Add(result))
 	}
-	if e.format.value == "json" {
-		err = e.printJSON(report)
-	} else {
-		e.printChoices(report)
-	}
-	return errors.Join(err, e.writeHTML(report), e.verdict(report))
+	return report, nil
 }
 
 // fetchVectors fills the cache and tries the endpoint, so that the model's searches have embeddings.

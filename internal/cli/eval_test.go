@@ -40,6 +40,7 @@ type evalRig struct {
 	t     *testing.T
 	dir   string
 	model *modeltest.Server
+	crm   *mcptest.Server
 }
 
 // newEvalRig takes the model's answer to a query, after it has had so many turns.
@@ -50,7 +51,7 @@ func newEvalRig(t *testing.T, answer func(r *modeltest.Request, query string, tu
 			t.Errorf("the server was called: %v", calls)
 		}
 	})
-	rig := &evalRig{t: t, dir: t.TempDir()}
+	rig := &evalRig{t: t, dir: t.TempDir(), crm: server}
 	rig.model = modeltest.NewFunc(t, func(r *modeltest.Request) modeltest.Turn {
 		return answer(r, r.Steps[0].Text, strings.Count(r.Body, `"role":"assistant"`))
 	})
@@ -208,6 +209,22 @@ func TestEvalGivesUpASetupThatTheProviderRefuses(t *testing.T) {
 		t.Error(stdout)
 	}
 	rig.tamis(2, "eval", filepath.Join(rig.dir, "cases.jsonl"), "--model=absent")
+}
+
+func TestEvalKeepsTheSetupsBeforeAnError(t *testing.T) {
+	var rig *evalRig
+	rig = newEvalRig(t, func(*modeltest.Request, string, int) modeltest.Turn {
+		rig.crm.Stop()
+		return modeltest.Say("Hello.")
+	})
+	page := filepath.Join(rig.dir, "report.html")
+	report, stderr := rig.eval(1, evalCase("Hello", ""), "--html", page)
+	if len(report.Setups) != 1 || report.Setups[0].Scored != 1 || !strings.Contains(stderr, "stopped in the set-up list") {
+		t.Errorf("got %+v\n%s", report, stderr)
+	}
+	if _, err := os.Stat(page); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestEmbeddingsThatAreDown(t *testing.T) {

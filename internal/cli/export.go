@@ -127,7 +127,7 @@ func (a *app) listExported(ctx context.Context, cfg *config.Config, servers []ex
 	inspections, err := a.inspect(ctx, cfg, gateway.Options{PreferSaved: true}, labels...)
 	for _, in := range inspections {
 		if err = errors.Join(err, in.err); in.err == nil {
-			_ = a.reportSlips(in) // the export refuses a closed server
+			_ = a.vet(in) // the export refuses a closed server
 			byLabel[in.server.Label].Grant = in.grant
 		}
 	}

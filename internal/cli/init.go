@@ -73,6 +73,9 @@ func (a *app) initialise(ctx context.Context, own, command []string, flags initF
 	if err != nil {
 		return err
 	}
+	if s := servers[0]; sources[0].Path == "" && flags.label == "" && s.Label == draft.Nameless && s.Grant != nil {
+		s.Label = draft.Subject(s.Grant.Catalog)
+	}
 	dir, err := filepath.Abs(filepath.Dir(flags.output))
 	if err != nil {
 		return err
@@ -166,16 +169,13 @@ func (a *app) listDrafts(ctx context.Context, source *config.Config, labels []st
 	}
 	inspections, err := a.inspect(ctx, source, gateway.Options{PreferSaved: true, IgnoreLock: true}, labels...)
 	for _, in := range inspections {
-		if in.err == nil {
-			in.err = a.reportSlips(in)
-		}
-		switch {
-		case in.err == nil:
-			servers[slices.IndexFunc(servers, func(s draft.Server) bool { return s.Server == in.server })].Grant = in.grant
+		switch err := a.vet(in); {
+		case err == nil:
+			servers[slices.IndexFunc(servers, func(s draft.Server) bool { return s.Server == in.server })].Listed(in.grant)
 		case source.Path == "":
-			return fmt.Errorf("%w\nNothing is written. With --offline, the server is written with no tool allowed", in.err)
+			return fmt.Errorf("%w\nNothing is written. With --offline, the server is written with no tool allowed", err)
 		default:
-			a.warnf("%v", in.err)
+			a.warnf("%v", err)
 		}
 	}
 	return err
@@ -187,7 +187,7 @@ func (a *app) summariseDraft(servers []draft.Server) {
 			a.notef("  %s: not listed, so no tool is allowed\n", text.Line(s.Label, 128))
 			continue
 		}
-		taken := inventory.Of(s.Label, s.Allowed())
+		taken := inventory.Of(s.Label, s.Allowed)
 		a.notef("  %s: %d of %s allowed, %s\n", text.Line(s.Label, 128), taken.Visible(), plural(len(taken.Tools), "tool"), saving(taken.TokensAll, taken.TokensAllowed))
 		if s.Scope.Description != "" && !s.KeepsDescription() {
 			a.notef("    Its description is replaced: it was vague, or untrue of these tools.\n")

@@ -71,8 +71,11 @@ func chooseLabels(reachable, only []string) (chosen []string, _ error) {
 	return chosen, nil
 }
 
-// reportSlips warns of what the gateway would log, and returns an error if the server is closed.
-func (a *app) reportSlips(in inspection) (closed error) {
+// vet warns of the slips that the gateway would log, and returns an error if the server was not listed or is closed.
+func (a *app) vet(in inspection) (closed error) {
+	if in.err != nil {
+		return in.err
+	}
 	warn := func(format string, args ...any) {
 		a.warnf("server %q: %s", in.server.Label, fmt.Sprintf(format, args...))
 	}
@@ -93,11 +96,6 @@ func (a *app) reportSlips(in inspection) (closed error) {
 	for _, err := range in.grant.Catalog.Skipped {
 		warn("%v", err)
 	}
-	for _, t := range in.grant.Tools {
-		if err := t.SchemaError(); err != nil {
-			warn("the schema of %s cannot be compiled, so only the server checks it: %v", t.Name, err)
-		}
-	}
 	return closed
 }
 
@@ -107,9 +105,9 @@ func (a *app) listServers(ctx context.Context, cfg *config.Config, labels []stri
 	var servers []eval.Server
 	for _, in := range inspections {
 		if in.err == nil {
-			servers, in.err = append(servers, eval.Server{Label: in.server.Label, Grant: in.grant}), a.reportSlips(in)
+			servers = append(servers, eval.Server{Label: in.server.Label, Grant: in.grant})
 		}
-		err = errors.Join(err, in.err)
+		err = errors.Join(err, a.vet(in))
 	}
 	return servers, err
 }

@@ -97,10 +97,7 @@ func (a *app) lock(ctx context.Context, cfg *config.Config, labels []string, pru
 }
 
 func (a *app) lockServer(file *lock.File, in inspection) (locking, error) {
-	if in.err != nil {
-		return locking{}, in.err
-	}
-	if err := a.reportSlips(in); err != nil {
+	if err := a.vet(in); err != nil {
 		return locking{}, err
 	}
 	label := in.server.Label

@@ -141,10 +141,9 @@ func (a *app) suggestInput(ctx context.Context, flags suggestFlags) (in suggest.
 		err = usagef("profile %q reaches no server, so there is nothing to tighten", a.profile)
 	}
 	for _, found := range inspections {
-		if found.err == nil {
-			found.err = a.reportSlips(found)
-		}
-		if unlisted = errors.Join(unlisted, found.err); found.err == nil {
+		if err := a.vet(found); err != nil {
+			unlisted = errors.Join(unlisted, err)
+		} else {
 			in.Servers = append(in.Servers, suggest.Server{Label: found.server.Label, Grant: found.grant})
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/inventory"
+	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
@@ -46,6 +47,7 @@ its cost in tokens. A URL, a saved tools/list or a command needs no config.`,
 		}
 		var servers []inventory.Server
 		for _, s := range listed {
+			a.warnOfSchemas(s.Label, s.Grant)
 			servers = append(servers, inventory.Of(s.Label, s.Grant))
 		}
 		if cmd.Flags().Changed("why") {
@@ -95,6 +97,14 @@ func (a *app) isFileAndNoLabel(name string) bool {
 	}
 	cfg, err := a.loadConfig()
 	return err != nil || cfg.Server(name) == nil
+}
+
+func (a *app) warnOfSchemas(label string, grant *policy.Grant) {
+	for _, t := range grant.Tools {
+		if err := t.SchemaError(); err != nil {
+			a.warnf("server %q: the schema of %s cannot be compiled, so only the server checks it: %v", label, t.Name, err)
+		}
+	}
 }
 
 func (a *app) printTools(servers []inventory.Server) {

@@ -47,23 +47,22 @@ func Starter() []byte { return []byte(header + starterServers + footer) }
 // Server is a server as its source gives it.
 type Server struct {
 	*config.Server
-	// Grant is what the source allows, which the draft never exceeds. It is nil
-	// if the server could not be listed.
-	Grant *policy.Grant
+	// Grant is what the source allows, and Allowed what the draft does, which is
+	// never more. Both are nil until [Server.Listed].
+	Grant, Allowed *policy.Grant
 	// Chosen says that the user has just named the tools, so all of Grant is wanted.
 	Chosen bool
 }
 
-// Allowed returns what the draft allows of a listed server.
-func (s Server) Allowed() *policy.Grant {
-	grant := s.Grant.Narrow(&policy.Scope{Allowed: policy.All(), ReadOnly: !s.Chosen})
+// Listed takes what the source allows, and chooses among it.
+func (s *Server) Listed(grant *policy.Grant) {
 	var names []string
-	for _, name := range grant.Names() {
+	for _, name := range grant.Narrow(&policy.Scope{Allowed: policy.All(), ReadOnly: !s.Chosen}).Names() {
 		if config.Listable(name) {
 			names = append(names, name)
 		}
 	}
-	return s.Grant.Narrow(&policy.Scope{Allowed: policy.Only(names...)})
+	s.Grant, s.Allowed = grant, grant.Narrow(&policy.Scope{Allowed: policy.Only(names...)})
 }
 
 // KeepsDescription reports whether the source has a description that is specific,
@@ -72,7 +71,7 @@ func (s Server) KeepsDescription() bool {
 	if s.Scope.Description == "" {
 		return false
 	}
-	r := describe.Read(s.Scope.Description, check.Tools(s.Allowed()))
+	r := describe.Read(s.Scope.Description, check.Tools(s.Allowed))
 	return !r.Vague() && len(r.Overpromises())+len(r.Contradictions()) == 0
 }
 
@@ -80,7 +79,7 @@ func (s Server) description(language describe.Language) string {
 	if s.KeepsDescription() {
 		return s.Scope.Description
 	}
-	return describe.Write(s.Label, check.Tools(s.Allowed()), language)
+	return describe.Write(s.Label, check.Tools(s.Allowed), language)
 }
 
 // Write returns a config for the folder dir, and the variables that stand for its secrets.

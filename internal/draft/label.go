@@ -9,10 +9,15 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/tamis-mcp/tamis/internal/catalog"
 	"github.com/tamis-mcp/tamis/internal/conceal"
 	"github.com/tamis-mcp/tamis/internal/config"
+	"github.com/tamis-mcp/tamis/internal/lexicon"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
+
+// Nameless is the label of a server whose address, program or file says nothing of it.
+const Nameless = "server"
 
 // Label returns a short name for a server that was given without one: "crm" for
 // crm.example.com, "filesystem" for a package called server-filesystem. The
@@ -31,7 +36,34 @@ func Label(s *config.Server) string {
 	for _, candidate := range candidates {
 		label = cmp.Or(label, telling(candidate))
 	}
-	return cmp.Or(label, "server")
+	return cmp.Or(label, Nameless)
+}
+
+// Subject returns a label for a server that is [Nameless]: the kind of object
+// that its tools' names mention most, such as "contacts".
+func Subject(published *catalog.Catalog) string {
+	label, most := Nameless, 0
+	mentions := map[*lexicon.Object]int{}
+	for _, name := range published.Names() {
+		for _, word := range text.Identifier(name) {
+			entry := lexicon.Lookup(word.Text).In(lexicon.English)
+			if !namesASubject(entry) {
+				continue
+			}
+			if mentions[entry.Object]++; mentions[entry.Object] > most {
+				label, most = word.Text, mentions[entry.Object]
+				if !entry.Plural {
+					label = lexicon.Pluralise(label, lexicon.English)
+				}
+			}
+		}
+	}
+	return label
+}
+
+func namesASubject(word lexicon.Entry) bool {
+	verb := word.Verbs[lexicon.English]
+	return word.Object != nil && !word.Object.Is(lexicon.Generic|lexicon.Facet) && (verb.Action == nil || verb.Ambiguity == lexicon.MostlyNoun)
 }
 
 // programNames returns the names in what a runner such as npx runs, which are not secret.

@@ -58,7 +58,7 @@ func (w *writer) unlisted(bound policy.List) {
 }
 
 func (w *writer) allowed(s Server) {
-	allowed := s.Allowed()
+	allowed := s.Allowed
 	others := slices.DeleteFunc(slices.Clone(s.Grant.Tools), func(t *policy.Tool) bool { return allowed.Lookup(t.Name) != nil })
 	invitation := "To allow one of these, remove its #"
 	if len(allowed.Tools) == 0 {
