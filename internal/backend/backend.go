@@ -19,6 +19,7 @@ import (
 	"github.com/tamis-mcp/tamis/internal/dialect/provider"
 	"github.com/tamis-mcp/tamis/internal/dialect/responses"
 	"github.com/tamis-mcp/tamis/internal/dialect/schema"
+	"github.com/tamis-mcp/tamis/internal/lane"
 	"github.com/tamis-mcp/tamis/internal/netguard"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
@@ -37,6 +38,7 @@ type Backend struct {
 	schemas *schema.Cache
 
 	client   *http.Client
+	lanes    lane.Set
 	base     *url.URL
 	endpoint string
 	header   http.Header
@@ -87,7 +89,7 @@ func newBackend(model *config.Model, client *http.Client, logger *slog.Logger) (
 		model: model.Model, hosted: model.HostedTools,
 		quirks: quirks, codec: codecFor(quirks.Dialect), schemas: schema.NewCache(quirks.Schema),
 		origin: convo.Origin{Dialect: quirks.Dialect, Provider: quirks.Name},
-		client: client, logger: logger.With("provider", quirks.Name),
+		client: client, lanes: lane.NewSet(), logger: logger.With("provider", quirks.Name),
 	}
 	b.dropped = slices.DeleteFunc(settings(), func(s setting) bool {
 		return !slices.Contains(b.codec.lacks, s.name) && !slices.Contains(quirks.DropSettings, s.name)

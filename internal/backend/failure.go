@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -81,9 +82,12 @@ func (b *Backend) explain(err error) *fault.Error {
 	if _, ok := errors.AsType[*unreachable](err); ok {
 		return fault.New(fault.ModelFailed, "%s could not be reached (%s); check that it is up, and the model's base_url", name, why)
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok || errors.Is(err, eventstream.ErrTooLarge) {
-		why = "the reply is over the limit of 32 MiB, or 256 MiB for a stream"
-	} else if errors.Is(err, io.ErrUnexpectedEOF) {
+	switch over, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
+		why = fmt.Sprintf("the reply is over the limit of %d MiB", over.Limit>>20)
+	case errors.Is(err, eventstream.ErrTooLarge):
+		why = fmt.Sprintf("an event is over the limit of %d MiB", maxReplyBytes>>20)
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		why = dialect.ErrCutShort.Error()
 	}
 	return fault.New(fault.ModelFailed, "%s failed: %s", name, why)

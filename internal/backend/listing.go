@@ -54,7 +54,7 @@ func (b *Backend) list(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	body, err := readWhole(resp)
+	body, err := b.lanes.ReadBody(ctx, resp.Body, resp.ContentLength, maxReplyBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	maxReplyBytes  = 32 << 20  // of a whole reply, of one event, or of a stream's text
+	maxReplyBytes  = 32 << 20  // of a whole reply, of one event, or of what is kept of a stream
 	maxStreamBytes = 256 << 20 // events cost some hundred bytes a token
 	maxErrorBytes  = 64 << 10
 
@@ -93,9 +93,9 @@ func (b *Backend) exchange(ctx context.Context, body []byte, reply *dialect.Repl
 	defer resp.Body.Close()
 	dec := b.codec.decode(reply)
 	if strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream") {
-		return readStream(resp.Body, dec, reply)
+		return b.readStream(ctx, resp.Body, dec, reply)
 	}
-	whole, err := readWhole(resp)
+	whole, err := b.lanes.ReadBody(ctx, resp.Body, resp.ContentLength, maxReplyBytes)
 	if err != nil {
 		return err
 	}
@@ -121,14 +121,10 @@ func (b *Backend) send(ctx context.Context, method, address string, body []byte)
 	return nil, &refusal{resp.StatusCode, retryAfter(resp.Header), dialect.ParseError(reason)}
 }
 
-func readWhole(resp *http.Response) ([]byte, error) {
-	buf := bytes.NewBuffer(make([]byte, 0, min(max(resp.ContentLength, 0), maxReplyBytes)+bytes.MinRead))
-	_, err := buf.ReadFrom(http.MaxBytesReader(nil, resp.Body, maxReplyBytes))
-	return buf.Bytes(), err
-}
-
-func readStream(body io.ReadCloser, dec decoder, reply *dialect.Reply) error {
-	for event, err := range eventstream.Read(http.MaxBytesReader(nil, body, maxStreamBytes), maxReplyBytes) {
+func (b *Backend) readStream(ctx context.Context, body io.ReadCloser, dec decoder, reply *dialect.Reply) error {
+	lane := b.lanes.Reader(ctx, http.MaxBytesReader(nil, body, maxStreamBytes))
+	defer lane.Release()
+	for event, err := range eventstream.Read(lane, maxReplyBytes) {
 		if err != nil {
 			return err
 		}
@@ -136,11 +132,11 @@ func readStream(body io.ReadCloser, dec decoder, reply *dialect.Reply) error {
 		if event.Type == "error" {
 			return dialect.ParseError(data)
 		}
-		if len(data) == 0 {
-			continue
+		last := false
+		if len(data) > 0 {
+			last, err = dec.Event(data)
 		}
-		last, err := dec.Event(data)
-		if reply.TextSize() > maxReplyBytes {
+		if lane.Keep(int64(reply.Held())); !last && reply.Held() > maxReplyBytes {
 			return &http.MaxBytesError{Limit: maxReplyBytes}
 		}
 		if err == nil && last {

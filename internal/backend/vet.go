@@ -127,7 +127,7 @@ func (b *Backend) refuseMedia(items []convo.Item) error {
 			}
 			_, _, inline := dialect.Inline(p.URL)
 			switch {
-			case !inline && !strings.HasPrefix(p.URL, "https://") && !strings.HasPrefix(p.URL, "http://"):
+			case !convo.IsMediaURL(p.URL) || !inline && strings.HasPrefix(p.URL, "data:"):
 				return fault.Field("input", "an image or a file needs an http(s) URL or a base64 data: URL")
 			case item.Role != convo.User:
 				return fault.Field("input", "only a user message may hold an image or a file")

@@ -94,8 +94,10 @@ type Response struct {
 	Warnings []string `json:"-"`
 	// Findings name the checks that the request's scopes fail, as "check; server=label".
 	Findings []string `json:"-"`
-	// Err is why Stop is StopFailed. A failed response is not stored.
+	// Err is why Stop is StopFailed. A failed response is stored only if it called servers.
 	Err error `json:"-"`
+	// Stored says that the loop has stored it.
+	Stored bool `json:"-"`
 }
 
 // CalledServers reports whether a tool may have run, in which case a client must

@@ -82,6 +82,27 @@ func (it Item) join(kind PartKind) string {
 	return joined.String()
 }
 
+// Size is about the length of the item as JSON.
+func (it *Item) Size() int {
+	const framing = 96
+	size := framing + len(it.Raw)
+	for i := range it.Parts {
+		size += len(it.Parts[i].Text) + len(it.Parts[i].URL) + len(it.Parts[i].Annotations)
+	}
+	if c := it.Call; c != nil {
+		size += len(c.ID) + len(c.Name) + len(c.Arguments) + len(c.Result) + len(c.Error)
+	}
+	return size
+}
+
+// Size returns the sum of the items' sizes.
+func Size(items []Item) (size int) {
+	for i := range items {
+		size += items[i].Size()
+	}
+	return size
+}
+
 // Say returns a message of plain text.
 func Say(role Role, text string) Item {
 	return Item{Kind: Message, Role: role, Parts: []Part{{Kind: Text, Text: text}}}
@@ -124,6 +145,13 @@ type Part struct {
 	Filename string `json:"filename,omitzero"`
 	// Annotations are a provider's citations for Text, as a Responses array.
 	Annotations jsontext.Value `json:"annotations,omitzero"`
+}
+
+// IsMediaURL reports whether url may be that of a [Part]. A file: URL may not,
+// since a local model server would read it from its own disk.
+func IsMediaURL(url string) bool {
+	scheme, rest, _ := strings.Cut(url, ":")
+	return scheme == "data" || strings.HasPrefix(rest, "//") && (strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http"))
 }
 
 // Status is how far a [Call] got.

@@ -10,6 +10,9 @@ import (
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
+// Overhead is about the memory that an empty item or call takes.
+const Overhead = 256
+
 // Reply turns what a decoder finds into the events of one turn, and keeps the
 // promises of [convo.Event] however loosely the provider streams.
 type Reply struct {
@@ -22,7 +25,7 @@ type Reply struct {
 	calls   []convo.Item    // held until they are known to be whole
 	ids     map[string]bool // of every call in the conversation; built on demand
 	called  bool
-	size    int // of all deltas
+	held    int // see Hold
 
 	started, abandoned bool
 }
@@ -35,8 +38,12 @@ func NewReply(req *convo.Request, origin convo.Origin, yield func(convo.Event, e
 // Started reports whether any event has been handed on.
 func (r *Reply) Started() bool { return r.started }
 
-// TextSize returns the bytes of text and reasoning that have come as deltas.
-func (r *Reply) TextSize() int { return r.size }
+// Hold counts bytes of a stream that stay in memory until the turn ends. A decoder
+// reports all that it keeps or passes on, with [Overhead] for each piece kept apart.
+func (r *Reply) Hold(size int) { r.held += size }
+
+// Held returns the sum of what was given to [Reply.Hold].
+func (r *Reply) Held() int { return r.held }
 
 // Abandoned reports whether the consumer wants no more events.
 func (r *Reply) Abandoned() bool { return r.abandoned }
@@ -57,7 +64,6 @@ func (r *Reply) Delta(kind convo.Kind, s string) {
 		r.open = kind
 	}
 	r.written.WriteString(s)
-	r.size += len(s)
 	event := convo.Event{Kind: convo.TextDelta, Delta: s}
 	if kind == convo.Reasoning {
 		event.Kind = convo.ReasoningDelta
@@ -85,6 +91,7 @@ func (r *Reply) Item(item convo.Item) {
 	}
 	r.open = ""
 	r.written.Reset()
+	r.Hold(Overhead)
 
 	if item.Kind == convo.Message {
 		item.Role = convo.Assistant

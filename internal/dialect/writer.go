@@ -21,19 +21,9 @@ type Writer struct{ buf []byte }
 // NewWriter returns a Writer with about enough room for req.
 func NewWriter(req *convo.Request) *Writer {
 	const framing = 96
-	size := 4*framing + len(req.Instructions)
+	size := 4*framing + len(req.Instructions) + convo.Size(req.Items)
 	for _, f := range req.Functions {
 		size += framing + len(f.Name) + len(f.Description) + len(f.Parameters)
-	}
-	for i := range req.Items {
-		item := &req.Items[i]
-		size += framing + len(item.Raw)
-		for _, p := range item.Parts {
-			size += len(p.Text) + len(p.URL)
-		}
-		if item.Call != nil {
-			size += len(item.Call.ID) + len(item.Call.Name) + len(item.Call.Arguments)
-		}
 	}
 	return &Writer{make([]byte, 0, size+size/8)}
 }

@@ -36,6 +36,8 @@ type calls struct {
 	byID    map[string]*call
 }
 
+func (cs *calls) entries() int { return len(cs.list) + len(cs.byIndex) }
+
 func (cs *calls) add(f fragment, whole bool) {
 	arguments := dialect.CallArguments(f.Function.Arguments)
 	var c *call

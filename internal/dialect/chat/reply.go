@@ -44,6 +44,17 @@ func (m *message) text() string {
 	return s.String()
 }
 
+func (m *message) size() int {
+	size := len(m.Content) + len(m.Refusal) + len(m.thought.Content) + len(m.Reasoning)
+	for _, detail := range m.Details {
+		size += len(detail)
+	}
+	for _, f := range m.Calls {
+		size += len(f.ID) + len(f.Function.Name) + len(f.Function.Arguments) + len(f.Extra)
+	}
+	return size
+}
+
 type usage struct {
 	Prompt        int `json:"prompt_tokens"`
 	Completion    int `json:"completion_tokens"`
@@ -129,6 +140,7 @@ func (d *Decoder) add(m *message, whole bool) {
 	d.content.WriteString(m.thought.Content)
 	d.reasoning.WriteString(m.Reasoning)
 	d.details = append(d.details, m.Details...)
+	d.reply.Hold(m.size())
 	if !whole {
 		d.reply.Delta(convo.Reasoning, cmp.Or(m.thought.Content, m.Reasoning))
 	}
@@ -142,7 +154,9 @@ func (d *Decoder) add(m *message, whole bool) {
 	}
 	d.refusal.WriteString(m.Refusal)
 	for _, f := range m.Calls {
+		before := d.calls.entries()
 		d.calls.add(f, whole)
+		d.reply.Hold((d.calls.entries() - before) * dialect.Overhead)
 	}
 	if whole {
 		d.endThought(whole)

@@ -84,6 +84,7 @@ func (d *Decoder) Event(data []byte) (last bool, err error) {
 	if err := dialect.Unmarshal(data, &e); err != nil {
 		return true, err
 	}
+	d.reply.Hold(len(e.Block) + len(e.Delta.Text) + len(e.Delta.Thinking) + len(e.Delta.Signature) + len(e.Delta.JSON))
 	switch e.Type {
 	case "message_start":
 		d.usage = e.Message.Usage

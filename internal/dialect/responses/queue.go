@@ -26,6 +26,7 @@ type slot struct {
 func (s *slot) isDone() bool { return s.item.raw != nil }
 
 func (q *queue) add(index *int, id string, kind convo.Kind) *slot {
+	q.reply.Hold(dialect.Overhead + len(id))
 	s := &slot{kind: kind}
 	q.slots = append(q.slots, s)
 	if q.byID == nil {
@@ -59,11 +60,13 @@ func (q *queue) find(index *int, id string, kind convo.Kind) *slot {
 
 func (q *queue) delta(index *int, id string, kind convo.Kind, text string) {
 	s := q.find(index, id, kind)
+	q.reply.Hold(len(text))
 	s.waiting = append(s.waiting, text...)
 	q.advance(false)
 }
 
 func (q *queue) done(index *int, item outputItem) {
+	q.reply.Hold(len(item.raw))
 	q.find(index, item.Text("id"), item.kind()).item = item
 	q.advance(false)
 }
