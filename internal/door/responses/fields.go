@@ -74,7 +74,9 @@ var fields = []field{
 
 func isText(_ *request, v value) { v.is('"', "a string") }
 
-func (f *field) ignores(v value) bool { return v.absent() || slices.Contains(f.idle, string(v.raw)) }
+func (f *field) ignores(v value) bool {
+	return v.absent() || slices.ContainsFunc(f.idle, func(idle string) bool { return idle == string(v.raw) })
+}
 
 var fieldNames = sync.OnceValue(func() []string {
 	names := make([]string, len(fields))

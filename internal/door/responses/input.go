@@ -77,7 +77,7 @@ func (r *request) readItem(kind string, o object) convo.Item {
 	if !door.IsHostedRecord(kind, o.raw) {
 		o.get("type").refuse("items of type %q are not supported%s", text.Prefix(kind, maxQuoted), text.DidYouMean(kind, itemTypes))
 	}
-	return convo.Item{Kind: convo.Opaque, Raw: o.raw, Origin: convo.Origin{Dialect: convo.Responses}}
+	return convo.Item{Kind: convo.Opaque, Raw: o.raw.Clone(), Origin: convo.Origin{Dialect: convo.Responses}}
 }
 
 // readReference adds a stored item, but only once: a few bytes must not stand for any number of large results.
@@ -140,7 +140,7 @@ func readPart(o object) convo.Part {
 	}
 	part := convo.Part{Kind: convo.Text, Text: o.get("text").required().text()}
 	if annotations := o.get("annotations"); annotations.is('[', "an array") && string(annotations.raw) != "[]" {
-		part.Annotations = annotations.raw
+		part.Annotations = annotations.raw.Clone()
 	}
 	return part
 }
@@ -160,10 +160,9 @@ func readFile(o object) convo.Part {
 	return part
 }
 
-// readURL admits no file: URL, which a local model server would read from its own disk.
 func readURL(v value) string {
 	url := v.word()
-	if scheme, _, _ := strings.Cut(url, ":"); scheme != "data" && !strings.EqualFold(scheme, "https") && !strings.EqualFold(scheme, "http") {
+	if !convo.IsMediaURL(url) {
 		v.refuse("must be an http, https or data: URL")
 	}
 	return url

@@ -38,6 +38,9 @@ func decodeRequest(body []byte, f *flavour, stored func(id string) (*convo.Item,
 		if root.failed() || field.ignores(v) {
 			continue
 		}
+		if field.name != "input" {
+			v.raw = v.raw.Clone() // a schema that aliased the body would keep all of it in memory
+		}
 		r.readField(field, v)
 		if field.name == "tools" {
 			v.raw = rawjson.Array(r.tools)

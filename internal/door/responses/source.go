@@ -10,6 +10,10 @@ import (
 const (
 	// keepAliveInterval is well within the minute of silence that proxies and SDKs allow.
 	keepAliveInterval = 15 * time.Second
+	// Events that follow a flush within gatherTime share the next, up to gatherBytes:
+	// a flush costs several times what a word does.
+	gatherTime  = 5 * time.Millisecond
+	gatherBytes = 32 << 10
 	// A client that takes longer than writeTimeout to read writeChunk bytes is cut off.
 	writeTimeout = time.Minute
 	writeChunk   = 256 << 10
@@ -31,45 +35,77 @@ func write(w http.ResponseWriter, data []byte) error {
 type eventSource struct {
 	w http.ResponseWriter
 
-	mu     sync.Mutex
-	idle   *time.Timer // nil until the first send
-	closed bool
+	mu       sync.Mutex
+	gathered []byte
+	flushed  time.Time
+	due      *time.Timer // of gathered, or else of a comment; nil until the first flush
+	closed   bool
 }
 
-func (e *eventSource) send(events []byte) error {
+// send may keep events back for [gatherTime], unless they are urgent.
+func (e *eventSource) send(events []byte, urgent bool) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.closed {
-		return nil
+	wait := gatherTime - time.Since(e.flushed)
+	if urgent || e.due == nil || wait <= 0 || len(e.gathered)+len(events) > gatherBytes {
+		return e.flush(events)
 	}
-	if e.idle == nil {
+	if len(e.gathered) == 0 {
+		e.due.Reset(wait)
+	}
+	e.gathered = append(e.gathered, events...)
+	return nil
+}
+
+// flush needs the lock.
+func (e *eventSource) flush(events []byte) error {
+	if e.due == nil {
 		header := e.w.Header()
 		header["Content-Type"] = []string{"text/event-stream; charset=utf-8"}
 		header["Cache-Control"] = []string{"no-cache"}
 		header["X-Accel-Buffering"] = []string{"no"} // for nginx
-		e.idle = time.AfterFunc(keepAliveInterval, func() {
-			_ = e.send([]byte(": keep-alive\n\n")) // a failed write cancels the request's context
-		})
+		e.due = time.AfterFunc(keepAliveInterval, e.catchUp)
 	}
-	defer e.idle.Reset(keepAliveInterval)
-	if err := write(e.w, events); err != nil {
+	err := e.write(events)
+	_ = http.NewResponseController(e.w).Flush() // if the client has gone, the next write says so
+	e.flushed = time.Now()
+	e.due.Reset(keepAliveInterval)
+	return err
+}
+
+func (e *eventSource) write(events []byte) error {
+	gathered := e.gathered
+	e.gathered = e.gathered[:0]
+	if err := write(e.w, gathered); err != nil {
 		return err
 	}
-	_ = http.NewResponseController(e.w).Flush() // if the client has gone, the next write says so
-	return nil
+	return write(e.w, events)
+}
+
+// catchUp has nobody to tell of a failed write, but that cancels the request's context.
+func (e *eventSource) catchUp() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch {
+	case e.closed:
+	case len(e.gathered) > 0:
+		_ = e.flush(nil)
+	case time.Since(e.flushed) >= keepAliveInterval:
+		_ = e.flush([]byte(": keep-alive\n\n"))
+	}
 }
 
 // sendLast leaves the flush to the server, which ends the body in the same write.
 func (e *eventSource) sendLast(events []byte) error {
 	e.close()
-	return write(e.w, events)
+	return e.write(events)
 }
 
-// close waits for a comment that is being written, and lets no other follow.
+// close waits for a flush that is under way, and lets no other follow.
 func (e *eventSource) close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.closed = true; e.idle != nil {
-		e.idle.Stop()
+	if e.closed = true; e.due != nil {
+		e.due.Stop()
 	}
 }

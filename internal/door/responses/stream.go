@@ -28,6 +28,7 @@ type openItem struct {
 
 // relay reports whether the client is still there.
 func (s *stream) relay(event convo.Event) bool {
+	firstWord := false
 	switch event.Kind {
 	case convo.Started:
 		s.start(event.Response)
@@ -37,6 +38,7 @@ func (s *stream) relay(event convo.Event) bool {
 			return true // a delta or the item's end follows at once
 		}
 	case convo.TextDelta, convo.ReasoningDelta:
+		firstWord = s.open[0].said == nil
 		s.say(s.open[0], event.Delta)
 	case convo.ItemDone:
 		if it, ok := s.show(s.responseID, event.Item); ok {
@@ -46,7 +48,7 @@ func (s *stream) relay(event convo.Event) bool {
 		s.end(event.Response)
 		return s.source.sendLast(s.pending) == nil
 	}
-	err := s.source.send(s.pending)
+	err := s.source.send(s.pending, firstWord)
 	s.pending = s.pending[:0]
 	return err == nil
 }

@@ -36,8 +36,7 @@ func (h *history) readContent(m *xaipb.Message) []convo.Part {
 		if image.GetFileId() != "" || file.GetFileId() != "" {
 			h.refuse(at, "a file_id names a file that xAI keeps, and this gateway has no Files API; send a URL or the data itself")
 		}
-		// A local model server would read a file: URL from its own disk.
-		if scheme, _, _ := strings.Cut(part.URL, ":"); scheme != "data" && scheme != "https" && scheme != "http" {
+		if !convo.IsMediaURL(part.URL) {
 			h.refuse(at, "needs an http, https or data: URL")
 		}
 		parts = append(parts, part)
