@@ -45,20 +45,22 @@ func TestAnApprovalRequestCanBeNamedByReference(t *testing.T) {
 }
 
 func TestAModelIsNeverToldThatACallWhichRanWasNotMade(t *testing.T) {
-	server := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("send")})
-	r := start(t, modeltest.New(t, modeltest.Call("send", `{}`), modeltest.Fail(http.StatusBadRequest, "no"), modeltest.Say("Done.")),
-		"servers: {s: {server_url: %q}}", server.URL)
-	first := r.post(`"input":"Go.",` + asking())
-	next := `"previous_response_id":` + quote(first.ID) + "," + asking()
+	for store, want := range map[string]string{"true": "send ok", "false": "may have run"} {
+		server := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("send")})
+		r := start(t, modeltest.New(t, modeltest.Call("send", `{}`), modeltest.Fail(http.StatusBadRequest, "no"), modeltest.Say("Done.")),
+			"servers: {s: {server_url: %q}}", server.URL)
+		first := r.post(`"input":"Go.",` + asking())
+		next := `"previous_response_id":` + quote(first.ID) + "," + asking()
 
-	// The call runs, and the response that holds its outcome is lost.
-	r.refused(r.post(next+`,"input":[`+approving(first.Output[0].ID)+"]"), http.StatusBadRequest)
-	r.post(next + `,"input":"Did that work?"`)
+		// The call runs, and the response that holds its outcome fails.
+		r.refused(r.post(next+`,"store":`+store+`,"input":[`+approving(first.Output[0].ID)+"]"), http.StatusBadRequest)
+		r.post(next + `,"input":"Did that work?"`)
 
-	equal(t, server.Called(), "send")
-	told := strings.Join(r.model.Last().Texts("result"), "|")
-	contains(t, told, "may have run")
-	lacks(t, told, "not made")
+		equal(t, server.Called(), "send")
+		told := strings.Join(r.model.Last().Texts("result"), "|")
+		contains(t, told, want)
+		lacks(t, told, "not made")
+	}
 }
 
 func TestACallWrappedTwiceIsNotPutToAPersonUnderAnotherName(t *testing.T) {

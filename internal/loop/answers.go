@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,6 +15,8 @@ import (
 type answered struct {
 	asked   convo.Item
 	approve bool
+	// ran is the call's outcome, if a request that then failed has already made it.
+	ran *convo.Call
 }
 
 // newAnswers returns the request's answers that are yet to be acted on. A
@@ -53,20 +56,35 @@ func (r *run) newAnswers(ctx context.Context) ([]answered, error) {
 		if call.Call.Status != convo.Asked || !it.Answer.Approve && i < replied {
 			continue
 		}
-		err := r.view.CheckApproval(ctx, id)
-		if refused, ok := errors.AsType[*gate.RefusedError](err); ok {
-			if it.Answer.Approve || refused.Unknown {
-				return nil, fault.Field("input", "the call that item %d answers cannot be made: %s", i, refused.Reason)
-			}
-		} else if err != nil {
+		a, err := r.checkAnswer(ctx, i, answered{asked: call, approve: it.Answer.Approve})
+		if err != nil {
 			return nil, err
 		}
-		if it.Answer.Approve && r.view.Lookup(r.gateCall(call).Name) == nil {
-			return nil, fault.Field("tools", "item %d approves a call to a tool that this request does not offer; repeat the mcp entry for %q", i, call.Call.Server)
-		}
-		answers = append(answers, answered{call, it.Answer.Approve})
+		answers = append(answers, a)
 	}
 	return answers, nil
+}
+
+// checkAnswer refuses the answer in item i if it cannot be acted on.
+func (r *run) checkAnswer(ctx context.Context, i int, a answered) (answered, error) {
+	err := r.view.CheckApproval(ctx, a.asked.Call.Approval)
+	if refused, ok := errors.AsType[*gate.RefusedError](err); ok {
+		if a.ran = r.keptOutcome(ctx, a.asked.Call.Approval); a.ran == nil && (a.approve || refused.Unknown) {
+			return a, fault.Field("input", "the call that item %d answers cannot be made: %s", i, refused.Reason)
+		}
+	} else if err != nil {
+		return a, err
+	}
+	if a.approve && r.view.Lookup(r.gateCall(a.asked).Name) == nil {
+		return a, fault.Field("tools", "item %d approves a call to a tool that this request does not offer; repeat the mcp entry for %q", i, a.asked.Call.Server)
+	}
+	return a, nil
+}
+
+// keptOutcome returns an approved call that ran in a response which then failed, or nil.
+func (r *run) keptOutcome(ctx context.Context, approval string) *convo.Call {
+	call, _ := r.Store.Outcome(ctx, r.req.Caller.Owner(), approval) // without it, the outcome is unknown
+	return call
 }
 
 // noteLostOutcomes finds the calls that still wait in this history, but were
@@ -84,28 +102,29 @@ func (r *run) noteLostOutcomes(ctx context.Context) {
 			settled[it.Call.Approval] = true
 		case lookups > 0:
 			if lookups--; r.view.Answered(ctx, it.Call.Approval) {
-				r.history = append(r.history, convo.Item{Kind: convo.ServerCall, Call: &convo.Call{
+				r.history = append(r.history, convo.Item{Kind: convo.ServerCall, Call: cmp.Or(r.keptOutcome(ctx, it.Call.Approval), &convo.Call{
 					Approval: it.Call.Approval, Status: convo.Failed,
 					Error: "the outcome is unknown: the user answered the request for approval elsewhere, so the call may have run",
-				}})
+				})})
 			}
 		}
 	}
 }
 
-// actOnAnswers runs the approved calls and spends the refused ones.
+// actOnAnswers runs the approved calls and spends the refused ones. A call that
+// has run is reported again with its outcome, whatever the answer now is.
 func (r *run) actOnAnswers(ctx context.Context) error {
 	var approved []convo.Item
 	for _, a := range r.answers {
 		call := *a.asked.Call
-		if !a.approve {
+		if !a.approve && a.ran == nil {
 			if err := r.view.Decline(ctx, call.Approval, r.gateCall(a.asked)); err != nil {
 				return err
 			}
 			continue
 		}
 		call.Status = convo.Running
-		approved = append(approved, convo.Item{Kind: convo.ServerCall, ID: newID(), Call: &call})
+		approved = append(approved, convo.Item{Kind: convo.ServerCall, ID: newID(), Call: cmp.Or(a.ran, &call)})
 	}
 	if len(approved) == 0 {
 		return nil

@@ -100,7 +100,7 @@ func (r *run) start(ctx context.Context, calls []convo.Item) []func() convo.Item
 			defer func() { <-slots }()
 			return r.callServer(ctx, it)
 		})
-		if !oneByOne {
+		if !oneByOne && it.Call.Status == convo.Running {
 			go outcomes[i]()
 		}
 	}

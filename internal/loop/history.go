@@ -15,9 +15,10 @@ import (
 
 // rewriteHistory sets the next turn's items from the whole history.
 func (r *run) rewriteHistory() (err error) {
-	r.turn.Items = nil
+	const room = 4 // for the prompt, and a turn with one call
+	r.turn.Items = make([]convo.Item, 0, len(r.history)+room)
 	if prompt := r.view.Prompt(); prompt != "" {
-		r.turn.Items = []convo.Item{convo.Say(convo.System, prompt)}
+		r.turn.Items = append(r.turn.Items, convo.Say(convo.System, prompt))
 	}
 	r.turn.Items, err = r.appendForModel(r.turn.Items, r.history)
 	return err

@@ -50,8 +50,10 @@ func (r *run) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	r.response.Findings = r.view.Findings()
-	r.response.Warnings, err = r.backend.Vet(r.nextTurn(1))
-	return err
+	if r.response.Warnings, err = r.backend.Vet(r.nextTurn(1)); err != nil || !req.Store {
+		return err
+	}
+	return r.storeError(r.Store.Writable(ctx))
 }
 
 func functionNames(functions []convo.Function) ([]string, error) {

@@ -52,16 +52,26 @@ func (r *run) execute(ctx context.Context) {
 		r.response.Stop, err = r.takeTurn(ctx, n)
 	}
 	r.response.Completed = time.Now()
-	if err == nil && r.req.Store {
-		err = r.storeError(r.Store.SaveResponse(ctx, r.req.Caller.Owner(), r.response))
-	}
 	if err != nil {
-		r.response.Stop, r.response.Err = convo.StopFailed, err
-		if !errors.Is(ctx.Err(), context.Canceled) {
-			r.Logger.Warn("response failed", "model", r.req.Model, "error", err)
+		r.fail(ctx, err)
+	}
+	if r.req.Store && (err == nil || r.response.CalledServers()) {
+		// What a call returned cannot be had again, so it is kept even if the caller has left.
+		unsaved := r.storeError(r.Store.SaveResponse(context.WithoutCancel(ctx), r.req.Caller.Owner(), r.response))
+		if r.response.Stored = unsaved == nil; unsaved != nil && err == nil {
+			r.fail(ctx, unsaved)
 		}
 	}
 	r.emit(convo.Event{Kind: convo.Finished, Response: r.response})
+}
+
+func (r *run) fail(ctx context.Context, err error) {
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		r.Logger.Warn("response failed", "model", r.req.Model, "error", err)
+	} else if _, explained := errors.AsType[*fault.Error](err); !explained {
+		err = &fault.Error{Message: "the response was cancelled before it was complete", Cause: err}
+	}
+	r.response.Stop, r.response.Err = convo.StopFailed, err
 }
 
 // takeTurn asks the model once and acts on its calls. It returns "" to go on.
@@ -188,8 +198,14 @@ func (r *run) done(item convo.Item) {
 }
 
 func (r *run) listTools() {
+	listed := map[string]bool{}
+	for _, it := range r.history {
+		if it.Kind == convo.ToolListing {
+			listed[it.Listing.Server] = true
+		}
+	}
 	for _, s := range r.view.Servers() {
-		if slices.ContainsFunc(r.history, func(it convo.Item) bool { return it.Kind == convo.ToolListing && it.Listing.Server == s.Label }) {
+		if listed[s.Label] {
 			continue
 		}
 		listing := &convo.Listing{Server: s.Label}

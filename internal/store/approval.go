@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"time"
+
+	"github.com/tamis-mcp/tamis/internal/convo"
 )
 
 // Approval is a call that waits for its owner's answer.
@@ -51,6 +53,34 @@ func (s *Store) ConsumeApproval(ctx context.Context, owner, id, binding string) 
 		}
 		return cmp.Or(err, ErrNotFound)
 	})
+}
+
+// linkOutcomes lets [Store.Outcome] find the approved calls that a server answered in r.
+func (db *database) linkOutcomes(ctx context.Context, owner string, r *convo.Response) error {
+	for _, it := range r.Output {
+		if c := it.Call; c != nil && c.Approval != "" && (c.Result != nil || c.Code != 0) {
+			const query = `UPDATE tamis_approvals SET outcome = $1 WHERE id = $2 AND owner = $3`
+			if _, err := db.change(ctx, query, key(r.ID), key(c.Approval), owner); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Outcome returns the call that ran under one of the owner's approvals, if its
+// response then failed and is still stored. Otherwise it returns [ErrNotFound].
+func (s *Store) Outcome(ctx context.Context, owner, approval string) (*convo.Call, error) {
+	r, err := s.response(ctx, `(SELECT outcome FROM tamis_approvals WHERE id = $1)`, owner, approval)
+	if err != nil {
+		return nil, err
+	}
+	for _, it := range r.Output {
+		if it.Call != nil && it.Call.Approval == approval {
+			return it.Call, nil
+		}
+	}
+	return nil, ErrNotFound
 }
 
 // approval returns the row also with [ErrUsed] and [ErrExpired].

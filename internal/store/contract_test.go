@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tamis-mcp/tamis/internal/convo"
 	"github.com/tamis-mcp/tamis/internal/fault"
 )
 
@@ -245,5 +246,59 @@ func TestADatabaseFromANewerVersionIsRefused(t *testing.T) {
 		must(t, err)
 		must(t, errOf(db.change(t.Context(), "INSERT INTO tamis_migrations (version_id, is_applied) VALUES (9999, TRUE)")))
 		wantMessage(t, open(t, opts).Ping(t.Context()), "a newer Tamis wrote this database (schema 9999")
+	})
+}
+
+func TestAConversationPastTheLimitIsRefused(t *testing.T) {
+	onEngines(t, func(t *testing.T, opts Options) {
+		s := open(t, opts)
+		s.maxConversation = 1000
+		ids := saveChain(t, s, "c", 20)
+		wantConversation(t, s, ids[:2]...)
+		wantMessage(t, errOf(s.Conversation(t.Context(), "ada", ids[19])), "takes more than")
+	})
+}
+
+func TestAnApprovedCallIsFoundAfterItsResponseFailed(t *testing.T) {
+	onEngines(t, func(t *testing.T, opts Options) {
+		s, ctx := open(t, opts), t.Context()
+		must(t, s.CreateApproval(ctx, Approval{"a", "ada", "b", time.Now().Add(day)}))
+		wantError(t, errOf(s.Outcome(ctx, "ada", "a")), ErrNotFound)
+		ran, turnedAway := &convo.Call{Approval: "a", Result: []byte(`{}`)}, &convo.Call{Approval: "a", Error: "already answered"}
+		for i, call := range []*convo.Call{ran, turnedAway} {
+			must(t, s.SaveResponse(ctx, "ada", &convo.Response{
+				ID: strconv.Itoa(i), Stop: convo.StopFailed, Err: errors.New("SECRET"), Output: []convo.Item{{Kind: convo.ServerCall, Call: call}},
+			}))
+		}
+		if got, err := s.Outcome(ctx, "ada", "a"); !cmp.Equal(got, ran) {
+			t.Errorf("got %+v, %v", got, err)
+		}
+		failed, err := s.Response(ctx, "ada", "0")
+		must(t, err)
+		wantMessage(t, failed.Err, "internal error")
+		wantError(t, errOf(s.Outcome(ctx, "bob", "a")), ErrNotFound)
+		must(t, s.DeleteResponse(ctx, "ada", "0"))
+		wantError(t, errOf(s.Outcome(ctx, "ada", "a")), ErrNotFound)
+	})
+}
+
+func TestAStoreThatStopsTakingWritesSaysSoUntilItRecovers(t *testing.T) {
+	onEngines(t, func(t *testing.T, opts Options) {
+		s, ctx, now := open(t, opts), t.Context(), time.Now()
+		var ahead atomic.Int64
+		s.now = func() time.Time { return now.Add(time.Duration(ahead.Load())) }
+		must(t, s.Writable(ctx))
+		rename := func(from, to string) { must(t, errOf(s.db.Load().change(ctx, "ALTER TABLE "+from+" RENAME TO "+to))) }
+
+		rename("tamis_responses", "aside")
+		ahead.Add(int64(writeTrusted))
+		wantMessage(t, s.Writable(ctx), "trying a write")
+		wantMessage(t, s.Ping(ctx), "trying a write")
+		rename("aside", "tamis_responses")
+		must(t, s.Writable(ctx))
+
+		rename("tamis_responses", "aside")
+		wantMessage(t, s.SaveResponse(ctx, "ada", turn("x", "")), "saving")
+		wantMessage(t, s.Writable(ctx), "trying a write")
 	})
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/convo"
+	"github.com/tamis-mcp/tamis/internal/fault"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
 )
 
@@ -19,10 +21,19 @@ const formatVersion = 1
 type envelope struct {
 	Version  int             `json:"version"` // first, so that it is read even if the rest is foreign
 	Response *convo.Response `json:"response"`
+	Error    string          `json:"error,omitzero"` // of a failed response, as its caller may read it
 }
 
 func encode(r *convo.Response) ([]byte, error) {
-	return json.Marshal(envelope{formatVersion, r}, rawjson.Lenient, jsontext.PreserveRawStrings(true))
+	stored := envelope{Version: formatVersion, Response: r}
+	if r.Err != nil {
+		stored.Error = fault.From(r.Err).Message
+	}
+	// The encoder writes straight into the buffer, and would copy it all to keep a quarter free.
+	size := 512 + len(r.Instructions) + len(r.Echo) + convo.Size(r.Input) + convo.Size(r.Output)
+	body := bytes.NewBuffer(make([]byte, 0, size+size/2))
+	err := json.MarshalWrite(body, &stored, rawjson.Lenient, jsontext.PreserveRawStrings(true))
+	return body.Bytes(), err
 }
 
 func decode(body []byte) (*convo.Response, error) {
@@ -34,6 +45,8 @@ func decode(body []byte) (*convo.Response, error) {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	case stored.Response == nil:
 		return nil, errors.New("it is damaged: no response")
+	case stored.Response.Stop == convo.StopFailed:
+		stored.Response.Err = &fault.Error{Message: stored.Error}
 	}
 	return stored.Response, nil
 }

@@ -25,28 +25,32 @@ type save struct {
 
 // SaveResponse returns once r is committed.
 func (s *Store) SaveResponse(ctx context.Context, owner string, r *convo.Response) error {
-	if _, err := s.database(ctx); err != nil {
+	return s.write(ctx, "saving a response", func(ctx context.Context, db *database) error {
+		body, err := encode(r)
+		if err != nil {
+			return err
+		}
+		var previous any
+		if r.Previous != "" {
+			previous = key(r.Previous)
+		}
+		expires := s.now().Add(s.opts.Retention).UnixMicro()
+		err = s.submit(ctx, &save{[...]any{key(r.ID), owner, previous, expires, body}, len(body), make(chan error, 1)})
+		if err == nil && r.Stop == convo.StopFailed {
+			return db.linkOutcomes(ctx, owner, r)
+		}
 		return err
-	}
-	body, err := encode(r)
-	if err != nil {
-		return fmt.Errorf("encoding a response: %w", err)
-	}
-	var previous any
-	if r.Previous != "" {
-		previous = key(r.Previous)
-	}
-	expires := s.now().Add(s.opts.Retention).UnixMicro()
-	pending := &save{[...]any{key(r.ID), owner, previous, expires, body}, len(body), make(chan error, 1)}
+	})
+}
+
+// submit waits for [Store.writeSaves].
+func (s *Store) submit(ctx context.Context, pending *save) error {
 	for queue := s.saves; ; {
 		select {
 		case queue <- pending:
 			queue = nil
 		case err := <-pending.done:
-			if err != nil {
-				return fmt.Errorf("saving a response: %w", err)
-			}
-			return nil
+			return err
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-s.life.Done():

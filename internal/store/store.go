@@ -26,8 +26,12 @@ var (
 
 var errClosed = errors.New("the store is closed")
 
-// timeout bounds each operation, so that a silent database is an error.
-const timeout = 30 * time.Second
+const (
+	// timeout bounds each operation, so that a silent database is an error.
+	timeout = 30 * time.Second
+	// writeTrusted is how long a write that succeeded vouches for the next.
+	writeTrusted = time.Second
+)
 
 // Options say where a [Store] keeps its data, and for how long.
 type Options struct {
@@ -39,9 +43,11 @@ type Options struct {
 
 // Store is safe for concurrent use, also by several processes.
 type Store struct {
-	opts  Options
-	now   func() time.Time
-	saves chan *save
+	opts            Options
+	now             func() time.Time
+	maxConversation int
+	saves           chan *save
+	written         atomic.Int64 // when the last write succeeded, in microseconds; 0 if it failed
 
 	db      atomic.Pointer[database]
 	opening singleflight.Group
@@ -57,16 +63,43 @@ type Store struct {
 func New(opts Options) *Store {
 	opts.Retention = cmp.Or(opts.Retention, config.DefaultLimits().Retention)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	s := &Store{opts: opts, now: time.Now, saves: make(chan *save, maxBatch)}
+	s := &Store{opts: opts, now: time.Now, maxConversation: maxConversationBytes, saves: make(chan *save, maxBatch)}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
 
-// Ping reports whether the database is open, migrated and answering.
+// Ping reports whether the database is open, migrated, answering and writable.
 func (s *Store) Ping(ctx context.Context) error {
+	if err := s.Writable(ctx); err != nil {
+		return err
+	}
 	return s.use(ctx, "reaching the database", func(ctx context.Context, db *database) error {
 		return db.readers.PingContext(ctx)
 	})
+}
+
+// Writable reports whether a save is likely to succeed. Unless one has just done
+// so, it writes a row that nobody owns, and that a later purge removes.
+func (s *Store) Writable(ctx context.Context) error {
+	if s.now().UnixMicro()-s.written.Load() < writeTrusted.Microseconds() {
+		return nil
+	}
+	return s.write(ctx, "trying a write", func(ctx context.Context, db *database) error {
+		const query = `INSERT INTO tamis_responses (id, expires, body) VALUES ('', $1, '') ON CONFLICT (id) DO UPDATE SET expires = $1`
+		_, err := db.change(ctx, query, s.now().UnixMicro())
+		return err
+	})
+}
+
+// write is [Store.use] for an operation that shows whether the database is writable.
+func (s *Store) write(ctx context.Context, doing string, operation func(context.Context, *database) error) error {
+	err := s.use(ctx, doing, operation)
+	if err == nil {
+		s.written.Store(s.now().UnixMicro())
+	} else {
+		s.written.Store(0)
+	}
+	return err
 }
 
 // Close waits for the write in progress. Later calls fail.

@@ -45,7 +45,7 @@ func Mount(mux *http.ServeMux, l *loop.Loop, admit door.Admit) {
 			mux.HandleFunc(f.prefix+path, func(w http.ResponseWriter, r *http.Request) {
 				x := &exchange{flavour: &f, loop: l, w: w, r: r}
 				if err := x.serve(admit, handlers); err != nil {
-					x.fail(err)
+					x.fail(err, nil)
 				}
 			})
 		}
@@ -109,11 +109,11 @@ func (x *exchange) replyAtEnd(event convo.Event) bool {
 	case event.Kind != convo.Finished:
 	case response.Err == nil:
 		x.reply(http.StatusOK, x.wholeResponse(response))
+	case response.CalledServers():
+		x.w.Header().Set("X-Should-Retry", "false") // SDKs repeat a 429 or a 5xx, and with it the tool
+		x.fail(response.Err, response)
 	default:
-		if response.CalledServers() {
-			x.w.Header().Set("X-Should-Retry", "false") // SDKs repeat a 429 or a 5xx, and with it the tool
-		}
-		x.fail(response.Err)
+		x.fail(response.Err, nil)
 	}
 	return true
 }

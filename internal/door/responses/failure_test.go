@@ -2,7 +2,11 @@ package responses_test
 
 import (
 	"bufio"
+	"cmp"
+	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,9 +26,80 @@ func TestAFailureInMidStreamClosesOpenItemsAndEndsOnce(t *testing.T) {
 			if provider == "openai-compatible" { // in the other dialects, the script ends its message first
 				equal(t, "the message", column(response.items("message"), "status"), "incomplete")
 			}
-			refused(t, r.get("/responses/"+response.text("id")), http.StatusNotFound, "")
+			stored := r.read(r.get("/responses/" + response.text("id")))
+			equal(t, "the stored error", stored.at("error").json(), response.at("error").json())
+			equal(t, "the stored call", joined(stored.items("mcp_call")), joined(response.items("mcp_call")))
 		}
 	})
+}
+
+func TestAnErrorBringsWhatCallsReturnedAndCanBeContinued(t *testing.T) {
+	r := newRig(t, xai, "", modeltest.New(t, modeltest.Call("get_contact", "{}"), modeltest.Fail(http.StatusBadRequest, "no"), modeltest.Say("Ada.")))
+	reply := r.post(`"tools":[` + crm + `]`)
+	refused(t, reply, http.StatusBadRequest, "")
+	failed := parse(t, reply.Body).at("response")
+	equal(t, "the result", column(failed.items("mcp_call"), "output"), contact)
+
+	r.ask(`"previous_response_id":%q, "input":[],"tools":[%s]`, failed.text("id"), crm)
+	equal(t, "history", r.model.Last().Kinds(), "user call result")
+	equal(t, "calls", len(r.server.Calls()), 1)
+}
+
+func TestAFailureBeforeAnyCallIsNotStored(t *testing.T) {
+	r := newRig(t, xai, "", modeltest.New(t, modeltest.FailMidway("Ada is", "the engine stalled")))
+	refused(t, r.get("/responses/"+r.ask(`"stream":true`).text("id")), http.StatusNotFound, "")
+}
+
+func TestAnApprovalSentAgainAfterAFailureGetsItsCallsResult(t *testing.T) {
+	eachFlavour(t, func(t *testing.T, prefix string) {
+		down := modeltest.Fail(http.StatusBadRequest, "no")
+		r := newRig(t, prefix, "", modeltest.New(t, modeltest.Call("get_contact", "{}"), down, down, modeltest.Say("Ada.")))
+		first := r.ask("%s", asking)
+		approval := fmt.Sprintf(`"previous_response_id":%q, "input":[%s],%s`, first.text("id"), answer(first.items("mcp_approval_request")[0], true), asking)
+		for range 2 {
+			contains(t, refused(t, r.post(approval), http.StatusBadRequest, ""), "refused the request")
+		}
+		r.restart()
+		contains(t, column(r.ask(`"stream":true,%s`, approval).items("mcp_call"), "output"), "Ada")
+		contains(t, r.model.Last().Texts("result")[0], "Ada")
+		equal(t, "calls", len(r.server.Calls()), 1)
+	})
+}
+
+func TestAResultIsKeptWhenTheClientLeavesAfterItsCall(t *testing.T) {
+	r := newRig(t, xai, "", modeltest.New(t, modeltest.Call("get_contact", "{}"), modeltest.Turn{Wait: make(chan struct{})}))
+	id := r.leaveAt("response.mcp_call.completed", func() {})
+	r.restart()
+	stored := r.read(r.get("/responses/" + id))
+	contains(t, stored.text("error.message"), "cancelled")
+	equal(t, "the result", column(stored.items("mcp_call"), "output"), contact)
+}
+
+func TestNothingRunsForAResponseThatCouldNotBeStored(t *testing.T) {
+	r := newRig(t, xai, "", eager(t, modeltest.Call("delete_contact", "{}")))
+	if err := os.Mkdir(filepath.Join(r.StateDir, "tamis.db"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, refused(t, r.post(`"tools":[`+crm+`]`), http.StatusInternalServerError, ""), "store")
+	equal(t, "model requests", len(r.model.Requests()), 0)
+	equal(t, "without the store", r.ask(`"store":false,"tools":[%s]`, crm).text("status"), "completed")
+}
+
+// leaveAt streams a request up to an event, hangs up once ready returns, and returns the response's id.
+func (r *rig) leaveAt(event string, ready func()) (id string) {
+	r.t.Helper()
+	res, err := http.Post(r.URL+"/v1/responses", "application/json", strings.NewReader(`{"model":"xai","input":"hi","stream":true,"tools":[`+crm+`]}`))
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	defer res.Body.Close()
+	for lines := bufio.NewScanner(res.Body); lines.Text() != "event: "+event; id = cmp.Or(id, ids.FindString(lines.Text())) {
+		if !lines.Scan() {
+			r.t.Fatal("the stream ended before", event)
+		}
+	}
+	ready()
+	return id
 }
 
 func TestATruncatedAnswerIsIncomplete(t *testing.T) {
@@ -65,17 +140,7 @@ func TestACallIsStreamedWhileItRunsAndCancelledWhenTheClientLeaves(t *testing.T)
 		defer close(cancelled)
 		return mcptest.Hang(c)
 	}})
-	res, err := http.Post(r.URL+"/v1/responses", "application/json", strings.NewReader(`{"model":"xai","input":"hi","stream":true,"tools":[`+crm+`]}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for lines := bufio.NewScanner(res.Body); lines.Text() != "event: response.mcp_call.in_progress"; {
-		if !lines.Scan() {
-			t.Fatal("the stream ended before the call was announced")
-		}
-	}
-	<-started
-	res.Body.Close()
+	r.leaveAt("response.mcp_call.in_progress", func() { <-started })
 	<-cancelled
 	r.Stop()
 	equal(t, "model requests", len(r.model.Requests()), 1)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/tamis-mcp/tamis/internal/convo"
 	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/fault"
 )
@@ -65,10 +66,15 @@ func (b buffer) problem(p problem) buffer {
 		raw(`,"param":`).textOrNull(p.param).raw(`,"code":`).text(p.code).raw(`}`)
 }
 
-func (x *exchange) fail(err error) {
+// fail sends an error, and beside it any response that holds what calls returned before it.
+func (x *exchange) fail(err error, partial *convo.Response) {
 	p := x.problem(err)
 	if p.status == http.StatusTooManyRequests {
 		door.SetRetryAfter(x.w, fault.From(err).RetryAfter)
 	}
-	x.reply(p.status, buffer(`{"error":`).problem(p).raw(`}`))
+	body := buffer(`{"error":`).problem(p)
+	if partial != nil {
+		body = append(body.raw(`,"response":`), x.wholeResponse(partial)...)
+	}
+	x.reply(p.status, body.raw(`}`))
 }

@@ -29,7 +29,7 @@ func (x *exchange) complete(ctx context.Context) error {
 		response = event.Response
 	}
 	if response.Err != nil {
-		return response.Err
+		return failure(response)
 	}
 	return x.send(completion(response, req.echo))
 }
@@ -47,7 +47,7 @@ func (x *exchange) completeInChunks(ctx context.Context) error {
 			chunk.Id, chunk.Created, chunk.Model = response.ID, timestamppb.New(response.Created), response.Model
 			err = x.commit(req, response)
 		case convo.Finished:
-			chunk.Usage, chunk.Citations, err = usage(response), citations(response), response.Err
+			chunk.Usage, chunk.Citations, err = usage(response), citations(response), failure(response)
 		default:
 		}
 		if err != nil {

@@ -30,6 +30,20 @@ func TestAFailureAfterACallIsNotRetried(t *testing.T) {
 	})
 }
 
+func TestAFailureAfterACallNamesTheStoredResponse(t *testing.T) {
+	bothWays(t, func(t *testing.T, ask ask) {
+		s := newScene(t, "xai", modeltest.Call("get_contact", `{}`), modeltest.Fail(http.StatusBadRequest, "no"), modeltest.Say("Ada."))
+		_, err := ask(s.client, s.request(question+readOnly+" store_messages:true"))
+		wantStatus(t, err, codes.InvalidArgument, "stored as response ")
+		id := err.Error()[strings.LastIndexByte(err.Error(), ' ')+1:]
+
+		whole, err := ask(s.client, s.request(readOnly+` previous_response_id:"`+id+`"`))
+		must(t, err)
+		equal(t, "answer", answer(whole), "Ada.")
+		equal(t, "what the model was told", s.model.Last().Texts("result"), []string{"get_contact ok"})
+	})
+}
+
 // A client repeats a call whose connection breaks, unless it has had the headers.
 func TestHeadersArriveWhileTheFirstToolRuns(t *testing.T) {
 	s := newScene(t, "xai", modeltest.Call("get_contact", `{}`))

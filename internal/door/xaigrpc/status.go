@@ -7,6 +7,7 @@ import (
 
 	"connectrpc.com/connect/v2"
 
+	"github.com/tamis-mcp/tamis/internal/convo"
 	"github.com/tamis-mcp/tamis/internal/fault"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
@@ -37,6 +38,16 @@ func status(ctx context.Context, err error) error {
 		return connect.NewError(connect.CodeAborted, wire.Message())
 	}
 	return wire
+}
+
+// failure returns a response's error, if any, and says where its calls are kept.
+func failure(response *convo.Response) error {
+	if response.Err == nil || !response.Stored {
+		return response.Err
+	}
+	located := *fault.From(response.Err)
+	located.Message += "; the calls that were made are stored as response " + response.ID
+	return &located
 }
 
 // code is never UNAVAILABLE, on which xAI's SDK repeats the request, and with it every tool call.

@@ -16,7 +16,8 @@ CREATE TABLE tamis_approvals (
     owner   TEXT NOT NULL,
     binding BYTEA NOT NULL,
     expires BIGINT NOT NULL,
-    used    BOOLEAN NOT NULL DEFAULT FALSE
+    used    BOOLEAN NOT NULL DEFAULT FALSE,
+    outcome TEXT -- the response that ran the call, if it then failed
 );
 CREATE INDEX tamis_approvals_expires ON tamis_approvals (expires);
 

@@ -15,7 +15,8 @@ CREATE TABLE tamis_approvals (
     owner   TEXT NOT NULL,
     binding BLOB NOT NULL,
     expires INTEGER NOT NULL,
-    used    BOOLEAN NOT NULL DEFAULT FALSE
+    used    BOOLEAN NOT NULL DEFAULT FALSE,
+    outcome TEXT -- the response that ran the call, if it then failed
 );
 CREATE INDEX tamis_approvals_expires ON tamis_approvals (expires);
 
