@@ -117,7 +117,7 @@ func BenchmarkEncode(b *testing.B) {
 	})
 	b.Run("streamed", func(b *testing.B) {
 		for b.Loop() {
-			s := &stream{flavour: &flavours[0], source: &eventSource{w: discard{}}}
+			s := &stream{flavour: &flavours[0], source: &eventSource{w: discard{}, r: new(http.Request)}}
 			for _, event := range []convo.Event{
 				{Kind: convo.Started, Response: &convo.Response{Echo: req.Echo}},
 				{Kind: convo.ItemAdded, Item: call}, {Kind: convo.ItemDone, Item: call},

@@ -88,7 +88,7 @@ func (x *exchange) create() error {
 
 	relay := x.replyAtEnd
 	if req.Stream {
-		s := &stream{flavour: x.flavour, source: &eventSource{w: x.w}}
+		s := &stream{flavour: x.flavour, source: &eventSource{w: x.w, r: x.r}}
 		defer s.source.close()
 		relay = s.relay
 	}
@@ -135,5 +135,6 @@ func (x *exchange) reply(status int, body buffer) {
 	header["Content-Type"] = []string{"application/json"}
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	x.w.WriteHeader(status)
-	_ = write(x.w, body) // nobody is left to tell
+	defer door.Sending(x.w, x.r, len(body))()
+	_, _ = x.w.Write(body) // nobody is left to tell
 }

@@ -3,7 +3,6 @@ package responses
 import (
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,7 +11,7 @@ import (
 func TestASilentStreamIsKeptAliveUntilItEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := httptest.NewRecorder()
-		source := &eventSource{w: w}
+		source := &eventSource{w: w, r: new(http.Request)}
 		source.send([]byte("a\n\n"), false)
 		time.Sleep(keepAliveInterval - time.Second)
 		source.send([]byte("b\n\n"), false)
@@ -33,7 +32,7 @@ func (f flushes) Flush() { f.Body.WriteString("|") }
 func TestEventsThatComeTogetherShareAFlushAndNoneWaitsForTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := flushes{httptest.NewRecorder()}
-		source := &eventSource{w: w}
+		source := &eventSource{w: w, r: new(http.Request)}
 		for _, event := range "abCde" {
 			source.send([]byte{byte(event)}, event == 'C')
 		}
@@ -46,41 +45,6 @@ func TestEventsThatComeTogetherShareAFlushAndNoneWaitsForTheNext(t *testing.T) {
 		source.sendLast([]byte("h"))
 		if got, want := w.Body.String(), "a|bC|de| f|gh"; got != want {
 			t.Errorf("got %q, want %q", got, want)
-		}
-	})
-}
-
-// slowClient reads a fixed number of bytes a second, and honours deadlines as a socket does.
-type slowClient struct {
-	http.ResponseWriter
-	rate     int
-	deadline time.Time
-}
-
-func (c *slowClient) SetWriteDeadline(t time.Time) error {
-	c.deadline = t
-	return nil
-}
-
-func (c *slowClient) Write(p []byte) (int, error) {
-	needed := time.Duration(len(p)/c.rate) * time.Second
-	if !c.deadline.IsZero() && needed > time.Until(c.deadline) {
-		time.Sleep(time.Until(c.deadline))
-		return 0, os.ErrDeadlineExceeded
-	}
-	time.Sleep(needed)
-	return len(p), nil
-}
-
-func TestOnlyAClientThatStopsReadingIsCutOff(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		large := make([]byte, 8<<20)
-		if err := write(&slowClient{rate: 10 << 10}, large); err != nil {
-			t.Errorf("a slow reader: %v", err)
-		}
-		start := time.Now()
-		if err := write(&slowClient{rate: 1}, large); err == nil || time.Since(start) != writeTimeout {
-			t.Errorf("a stalled reader: %v after %v", err, time.Since(start))
 		}
 	})
 }

@@ -11,15 +11,13 @@ import (
 	"connectrpc.com/connect/v2/connectgzip"
 	"connectrpc.com/connect/v2/connecthttp"
 	"connectrpc.com/connect/v2/connectproto"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/tamis-mcp/tamis/internal/door"
 	"github.com/tamis-mcp/tamis/internal/loop"
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
-
-// sendTimeout cuts off a client that has stopped reading.
-const sendTimeout = 2 * time.Minute
 
 // services are all of xAI's, so that a call to any gets an answer that explains itself.
 var services = []string{"Auth", "BatchMgmt", "Chat", "Collections", "Documents", "Embedder", "Files", "Image", "Models", "Sample", "Tokenize", "Video"}
@@ -89,12 +87,9 @@ func (x *exchange) dispatch(ctx context.Context, spec connect.Spec, stream conne
 	return status(ctx, method(x, ctx))
 }
 
-func (x *exchange) send(message any) error {
-	// Over HTTP/2 a deadline also ends a stream that is merely idle, so it is lifted
-	// afterwards. A library user's wrapped writer may have no deadlines.
-	control := http.NewResponseController(x.w)
-	_ = control.SetWriteDeadline(time.Now().Add(sendTimeout))
+func (x *exchange) send(message proto.Message) error {
+	defer door.Sending(x.w, x.r, proto.Size(message))()
 	err := x.stream.Send(message)
-	_ = control.SetWriteDeadline(time.Time{})
+	_ = http.NewResponseController(x.w).SetWriteDeadline(time.Time{}) // or HTTP/2 would reset a quiet stream
 	return err
 }
