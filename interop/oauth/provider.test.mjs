@@ -118,7 +118,7 @@ async function tokenOf(serverUrl, person) {
 
 test("callers with OIDC tokens", async (t) => {
   const { provider, server, tamis } = await setUp(t, (server_url, issuer) => ({
-    servers: { notes: { server_url, oauth: { grant: "client_credentials", ...service } } },
+    servers: { notes: { server_url, oauth: { grant: "client_credentials", issuer, ...service } } },
     oidc: { issuer, audience: "tamis" },
     profiles: {
       support: {
