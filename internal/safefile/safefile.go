@@ -37,5 +37,18 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	if err := errors.Join(err, temporary.Chmod(perm), temporary.Sync(), temporary.Close()); err != nil {
 		return err
 	}
-	return os.Rename(temporary.Name(), path)
+	if err := os.Rename(temporary.Name(), path); err != nil {
+		return err
+	}
+	syncFolder(filepath.Dir(path))
+	return nil
+}
+
+// syncFolder makes a rename outlast a power cut, where the system can. Otherwise
+// a refresh token that has been spent could come back.
+func syncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
 }
