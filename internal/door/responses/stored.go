@@ -101,9 +101,10 @@ func page(items []item, query url.Values) (_ []item, more bool, _ error) {
 }
 
 // storedItems returns a function that finds an output item among the caller's
-// responses, reading each once. It returns nil for an id that names none.
+// responses, reading each once. It returns nil for an id that names none. What
+// it reads is bounded as the request would be that sent it whole.
 func (x *exchange) storedItems() func(id string) (*convo.Item, error) {
-	items := map[string]*convo.Item{}
+	items, room := map[string]*convo.Item{}, x.loop.Gate.Config().Limits.RequestBytes
 	return func(id string) (*convo.Item, error) {
 		if items[id] != nil || responseOf(id) == "" {
 			return items[id], nil
@@ -114,6 +115,9 @@ func (x *exchange) storedItems() func(id string) (*convo.Item, error) {
 				err = nil
 			}
 			return nil, err
+		}
+		if room -= int64(convo.Size(response.Output)); room < 0 {
+			return nil, fault.New(fault.TooLarge, "the responses that the request refers to are larger than limits.request_size; use previous_response_id")
 		}
 		for i := range response.Output {
 			items[itemID(response.ID, &response.Output[i])] = &response.Output[i]

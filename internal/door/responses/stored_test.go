@@ -113,3 +113,12 @@ func TestModelsAreThoseOfTheCaller(t *testing.T) {
 	refused(t, r.get("/models/anthropic", as("bob")...), http.StatusNotFound, "model")
 	refused(t, r.get("/models/some/other", as("ada")...), http.StatusNotFound, "model")
 }
+
+func TestReferencesCannotStandForMoreThanARequestMayHold(t *testing.T) {
+	long := modeltest.Say(strings.Repeat("x", 24<<10))
+	r := newRig(t, xai, "limits: {request_size: 64KiB}", modeltest.New(t, long, long))
+	reference := func() string { return `{"type":"item_reference","id":` + r.ask("").at("output.0.id").json() + "}" }
+	first, second := reference(), reference()
+	r.ask(`"input":[%s,%s]`, first, question)
+	contains(t, refused(t, r.post(`"input":[`+first+","+second+"]"), http.StatusRequestEntityTooLarge, ""), "limits.request_size")
+}
