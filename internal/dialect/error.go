@@ -28,7 +28,7 @@ func ParseError(body jsontext.Value) *Error {
 	if list := rawjson.Elements(body); len(list) > 0 {
 		body = list[0]
 	}
-	o, _ := rawjson.ParseObject(body, rawjson.Lenient) // a proxy's HTML page says nothing useful
+	o := rawjson.Split(body) // a proxy's HTML page says nothing useful
 	if nested := o.Object("error"); nested != nil {
 		o = nested
 	}

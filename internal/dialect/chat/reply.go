@@ -38,8 +38,7 @@ func (m *message) text() string {
 	}
 	var s strings.Builder
 	for _, raw := range rawjson.Elements(m.Content) {
-		part, _ := rawjson.ParseObject(raw, rawjson.Lenient) // what is no object has no text
-		s.WriteString(part.Text("text"))
+		s.WriteString(rawjson.Split(raw).Text("text"))
 	}
 	return s.String()
 }

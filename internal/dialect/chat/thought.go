@@ -31,11 +31,11 @@ func (t thought) write(w *dialect.Writer) {
 func joinDetails(fragments []jsontext.Value) []jsontext.Value {
 	var blocks []jsontext.Value
 	for len(fragments) > 0 {
-		block, _ := rawjson.ParseObject(fragments[0], rawjson.Lenient) // anything else stays as it is
+		block := rawjson.Split(fragments[0]) // anything else stays as it is
 		member, _ := strings.CutPrefix(block.Text("type"), "reasoning.")
 		text, n := []byte(block.Text(member)), 1
 		for ; n < len(fragments) && (member == "text" || member == "summary") && block.Text("signature") == ""; n++ {
-			next, _ := rawjson.ParseObject(fragments[n], rawjson.Lenient)
+			next := rawjson.Split(fragments[n])
 			if next.Text("type") != block.Text("type") || !bytes.Equal(next.Get("index"), block.Get("index")) {
 				break
 			}

@@ -118,7 +118,7 @@ func (d *Decoder) Event(data []byte) (last bool, err error) {
 func (d *Decoder) End() error { return dialect.ErrCutShort }
 
 func (d *Decoder) start(block jsontext.Value) {
-	d.block, _ = rawjson.ParseObject(block, rawjson.Lenient) // what is no object has no type, and is skipped
+	d.block = rawjson.Split(block) // what is no object has no type, and is skipped
 	d.thinking.Reset()
 	d.signature.Reset()
 	d.input.Reset()

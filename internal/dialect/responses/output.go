@@ -16,10 +16,7 @@ type outputItem struct {
 	rawjson.Object
 }
 
-func parseItem(raw jsontext.Value) outputItem {
-	members, _ := rawjson.ParseObject(raw, rawjson.Lenient) // what is no object has no type, and is skipped
-	return outputItem{raw, members}
-}
+func parseItem(raw jsontext.Value) outputItem { return outputItem{raw, rawjson.Split(raw)} }
 
 func (o outputItem) kind() convo.Kind {
 	switch o.Text("type") {

@@ -204,8 +204,8 @@ func (r *request) readServerCall(o object) convo.Item {
 }
 
 func isResult(output string) bool {
-	result, err := rawjson.ParseObject([]byte(output), rawjson.Lenient)
-	return err == nil && (result.Get("content").Kind() == '[' || result.Get("structuredContent") != nil)
+	result := rawjson.Split([]byte(output))
+	return result.Get("content").Kind() == '[' || result.Get("structuredContent") != nil
 }
 
 // readCallError takes either flavour's form.

@@ -40,7 +40,7 @@ func (f *flavour) show(responseID string, it *convo.Item) (item, bool) {
 	if it.Kind != convo.Opaque {
 		return shown, it.Kind != convo.ToolListing || f.listsTools
 	}
-	shown.record, _ = rawjson.ParseObject(it.Raw, rawjson.Lenient) // what is not an object has no type
+	shown.record = rawjson.Split(it.Raw) // what is not an object has no type
 	if id := shown.record.Text("id"); id != "" {
 		shown.id = id
 	}
@@ -85,7 +85,7 @@ func (b buffer) head(kind string, it item) buffer {
 func (b buffer) message(it item) buffer {
 	b = b.head("message", it).raw(`,"role":`).text(string(it.Role)).raw(`,"content":`).content(it)
 	if it.Origin.Dialect == convo.Responses {
-		if original, _ := rawjson.ParseObject(it.Raw, rawjson.Lenient); original.Text("phase") != "" {
+		if original := rawjson.Split(it.Raw); original.Text("phase") != "" {
 			b = b.raw(`,"phase":`).json(original.Get("phase"))
 		}
 	}
@@ -140,7 +140,7 @@ func spoken(parts []convo.Part) []convo.Part {
 
 // shifted moves the span that an annotation cites.
 func shifted(annotation jsontext.Value, by int) jsontext.Value {
-	members, _ := rawjson.ParseObject(annotation, rawjson.Lenient)
+	members := rawjson.Split(annotation)
 	for _, name := range []string{"start_index", "end_index"} {
 		if index, err := strconv.Atoi(string(members.Get(name))); err == nil {
 			members = members.With(name, jsontext.Value(strconv.Itoa(index+by)))
@@ -250,7 +250,7 @@ func (b buffer) listing(it item) buffer {
 		return b.raw(`]`)
 	}
 	for _, definition := range it.Listing.Tools {
-		tool, _ := rawjson.ParseObject(definition, rawjson.Lenient) // the catalogue has read it once
+		tool := rawjson.Split(definition) // the catalogue has read it once
 		readOnly := rawjson.IsTrue(tool.Object("annotations").Get("readOnlyHint"))
 		b = b.next().raw(`{"name":`).text(tool.Text("name")).raw(`,"description":`).text(tool.Text("description")).
 			raw(`,"input_schema":`).jsonOr(tool.Get("inputSchema"), `{"type":"object"}`).

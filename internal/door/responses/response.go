@@ -28,7 +28,7 @@ func (b buffer) asked(r *convo.Response) buffer {
 	} else {
 		b = b.text(responsePrefix + r.Previous)
 	}
-	echo, _ := rawjson.ParseObject(r.Echo, rawjson.Lenient) // another door's response may have none
+	echo := rawjson.Split(r.Echo) // another door's response may have none
 	for i := range fields {
 		if f := &fields[i]; f.unset != "" {
 			b = b.raw(`,"`).raw(f.name).raw(`":`).jsonOr(echo.Get(f.name), f.unset)

@@ -65,7 +65,7 @@ func date(t *timestamppb.Timestamp) string {
 // hostedCall returns an Opaque item as a call, and its entry in the usage. The
 // call is nil for a step that gRPC has no type for.
 func hostedCall(it *convo.Item) (*xaipb.ToolCall, xaipb.Usage_Tool) {
-	step, _ := rawjson.ParseObject(it.Raw, rawjson.Lenient) // what is no object has no type
+	step := rawjson.Split(it.Raw) // what is no object has no type
 	kind := step.Text("type")
 	call := &xaipb.ToolCall{Id: valid(step.Text("id")), Status: xaipb.ToolCall_COMPLETED}
 	var used xaipb.Usage_Tool
@@ -98,8 +98,7 @@ func citations(response *convo.Response) []string {
 	for _, it := range response.Output {
 		for _, part := range it.Parts {
 			for _, raw := range rawjson.Elements(part.Annotations) {
-				annotation, _ := rawjson.ParseObject(raw, rawjson.Lenient)
-				if url := valid(annotation.Text("url")); !seen[url] {
+				if url := valid(rawjson.Split(raw).Text("url")); !seen[url] {
 					urls, seen[url] = append(urls, url), true
 				}
 			}

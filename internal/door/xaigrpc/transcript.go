@@ -118,8 +118,7 @@ func isSigned(it *convo.Item) bool {
 	case it.Raw == nil:
 		return false
 	case it.Kind == convo.Opaque:
-		step, _ := rawjson.ParseObject(it.Raw, rawjson.Lenient) // what is no object has no type
-		return door.IsHostedRecord(step.Text("type"), it.Raw)
+		return door.IsHostedRecord(rawjson.Split(it.Raw).Text("type"), it.Raw)
 	case it.Call != nil:
 		return it.Origin.Dialect == convo.Chat
 	}
