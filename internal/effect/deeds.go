@@ -6,6 +6,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/catalog"
 	"github.com/tamis-mcp/tamis/internal/lexicon"
+	"github.com/tamis-mcp/tamis/internal/rawjson"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
@@ -76,11 +77,11 @@ func (e *evidence) runsCode() bool {
 		case "sql", "sql_query", "sqlquery", "cypher", "statement", "statements", "graphql", "script", "javascript":
 			return true
 		case "code", "command", "cmd":
-			if property := object(member.Value); runs && action != nil && property.Get("enum") == nil {
+			if property := rawjson.Split(member.Value); runs && action != nil && property.Get("enum") == nil {
 				return true
 			}
 		case "query", "requete", "q":
-			about := object(member.Value).Text("description") + " " + e.tool.Name
+			about := rawjson.Split(member.Value).Text("description") + " " + e.tool.Name
 			if slices.ContainsFunc(lexicon.Terms(text.Words(text.Prefix(about, maxSummary))), isSQL) && action != lexicon.Named("search") {
 				return true
 			}

@@ -60,6 +60,7 @@ type evidence struct {
 	tool   *catalog.Tool
 	name   name
 	schema schema
+	read   *summary // nil until it is needed
 }
 
 func gather(tool *catalog.Tool) *evidence {

@@ -75,6 +75,8 @@ func TestVerdicts(t *testing.T) {
 		certain       bool
 	}{
 		{"delete_contact", ``, effect.Destructive, true},
+		{"get_stock", `"description":"Returns the stock. It has no side effects."`, effect.Read, true},
+		{"get_page", `"description":"Shown if no other page exists. It cannot be modified."`, effect.Read, true},
 		{"supprimer_evenement", ``, effect.Destructive, true},
 		{"envoyer_invitation", ``, effect.Write, true},
 		{"unstar_repository", ``, effect.Write, true},

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -47,16 +48,8 @@ func (s selector) onlyReads() bool {
 	})
 }
 
-func object(v jsontext.Value) rawjson.Object {
-	if v.Kind() != '{' {
-		return nil
-	}
-	members, _ := rawjson.ParseObject(v, rawjson.Lenient) // the catalogue has read it once
-	return members
-}
-
 func parseSchema(raw jsontext.Value, tool name) schema {
-	s := schema{root: object(raw)}
+	s := schema{root: rawjson.Split(raw)}
 	s.properties = s.root.Object("properties")
 	s.search(s.root, s.properties, tool, 0)
 	return s
@@ -68,7 +61,7 @@ func (s *schema) search(node, properties rawjson.Object, tool name, depth int) {
 	for _, member := range properties {
 		switch kind := selectorKind(member.Name); {
 		case kind != notSelector:
-			property := object(member.Value)
+			property := rawjson.Split(member.Value)
 			required := slices.Contains(texts(node.Get("required")), member.Name)
 			if required || !filters(property, tool) {
 				s.addSelector(member.Name, property, tool, depth == 0 && kind == decides, required)
@@ -88,12 +81,12 @@ func (s *schema) search(node, properties rawjson.Object, tool name, depth int) {
 }
 
 func nests(property jsontext.Value) bool {
-	return strings.Contains(string(property), `"properties"`) || strings.Contains(string(property), `"$ref"`)
+	return bytes.Contains(property, []byte(`"properties"`)) || bytes.Contains(property, []byte(`"$ref"`))
 }
 
 func (s *schema) descend(raw jsontext.Value, tool name, depth int) {
 	if raw.Kind() == '{' && s.visit(depth) {
-		node := object(raw)
+		node := rawjson.Split(raw)
 		s.search(node, node.Object("properties"), tool, depth+1)
 	}
 }
@@ -191,10 +184,10 @@ func (s *schema) values(node rawjson.Object, depth int) (values []string, closed
 	narrow(texts(node.Get("enum")), node.Get("enum") != nil)
 	narrow([]string{node.Text("const")}, node.Get("const") != nil)
 	narrow(nil, node.Text("type") == "null")
-	narrow(s.values(object(s.resolve(node)), depth+1))
+	narrow(s.values(rawjson.Split(s.resolve(node)), depth+1))
 	narrow(s.values(node.Object("items"), depth+1))
 	for _, branch := range rawjson.Elements(node.Get("allOf")) {
-		narrow(s.values(object(branch), depth+1))
+		narrow(s.values(rawjson.Split(branch), depth+1))
 	}
 	narrow(s.union(node.Get("anyOf"), depth))
 	narrow(s.union(node.Get("oneOf"), depth))
@@ -203,7 +196,7 @@ func (s *schema) values(node rawjson.Object, depth int) (values []string, closed
 
 func (s *schema) union(branches jsontext.Value, depth int) (values []string, closed bool) {
 	for _, branch := range rawjson.Elements(branches) {
-		admitted, ok := s.values(object(branch), depth+1)
+		admitted, ok := s.values(rawjson.Split(branch), depth+1)
 		if !ok {
 			return nil, false
 		}
@@ -237,7 +230,7 @@ func quoted(description string) []string {
 // writingOption finds a switch such as mark_as_read or create_if_missing.
 func (s *schema) writingOption() verb {
 	for _, member := range s.properties {
-		if !strings.Contains(string(member.Value), `"boolean"`) {
+		if !bytes.Contains(member.Value, []byte(`"boolean"`)) {
 			continue
 		}
 		option := parseName(member.Name, nil)

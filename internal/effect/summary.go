@@ -39,6 +39,13 @@ func (s summary) mentions(phrases ...string) bool {
 }
 
 func (e *evidence) summary() summary {
+	if e.read == nil {
+		e.read = new(e.summarise())
+	}
+	return *e.read
+}
+
+func (e *evidence) summarise() summary {
 	source := strings.TrimSpace(text.Prefix(cmp.Or(e.tool.Description, e.tool.Title), maxSummary))
 	terms := lexicon.Terms(text.Words(source))
 	s := summary{first: terms}
@@ -53,7 +60,8 @@ func (e *evidence) summary() summary {
 		if starts && inFirst {
 			s.first, inFirst = terms[:i], false
 		}
-		negated = negated && !starts || slices.Contains([]string{"not", "never", "cannot", "t", "without", "ne", "n", "sans"}, previous)
+		turns := slices.Contains([]string{"but", "since", "because", "mais", "car"}, previous)
+		negated = negated && !starts && !turns || slices.Contains([]string{"not", "never", "cannot", "t", "without", "ne", "n", "sans"}, previous)
 		v := verb{term.Verb(lexicon.English), term.Text, i}
 		if starts || strings.ContainsAny(gap, ",;") {
 			clause = clause[:0]

@@ -55,6 +55,7 @@ savoir  sait    savent    sachez   sachant   su
 mouvoir meut    meuvent   mouvez   mouvant   mu
 voir    voit    voient    voyez    voyant    vu
 tenir   tient   tiennent  tenez    tenant    tenu
+venir   vient   viennent  venez    venant    venu
 courir  court   courent   courez   courant   couru
 vrir    vre     vrent     vrez     vrant     vert
 ir      it      issent    issez    issant    i
