@@ -2,11 +2,13 @@
 package catalog
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tamis-mcp/tamis/internal/rawjson"
@@ -54,7 +56,10 @@ func Load(path string) (*Catalog, error) {
 		return nil, err
 	}
 	c, err := Parse(data)
-	if err != nil {
+	if offset, problem := text.JSONFault(data, err); problem != "" {
+		line, column := text.Locate(data, offset)
+		return nil, fmt.Errorf("%s:%d:%d: %s", path, line, column, problem)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
@@ -63,13 +68,15 @@ func Load(path string) (*Catalog, error) {
 // Parse reads a saved tools/list: the result, the JSON-RPC response around it,
 // or the bare array of tools.
 func Parse(data []byte) (*Catalog, error) {
-	saved := jsontext.Value(data)
-	if saved.Kind() == '[' {
-		saved = rawjson.Object{{Name: "tools", Value: saved}}.Encode()
+	var saved jsontext.Value
+	if len(bytes.TrimSpace(data)) > 0 {
+		if err := json.Unmarshal(data, &saved, rawjson.Lenient); err != nil {
+			return nil, err
+		}
 	}
-	result, err := rawjson.ParseObject(saved, rawjson.Lenient)
-	if err != nil {
-		return nil, err
+	result := rawjson.Split(saved)
+	if saved.Kind() == '[' {
+		result = rawjson.Object{{Name: "tools", Value: saved}}
 	}
 	if inner := result.Object("result"); inner != nil {
 		result = inner

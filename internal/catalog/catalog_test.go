@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
@@ -21,6 +22,27 @@ func TestLoadReadsEveryWayOfSavingAList(t *testing.T) {
 		c, err := Load(path)
 		if err != nil || !slices.Equal(c.Names(), []string{"a", "b"}) || c.Lookup("a").Description != "é" {
 			t.Errorf("%s: %v, %v", name, c, err)
+		}
+	}
+}
+
+func TestAMalformedListNamesItsPlaceAndTheFix(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "tools.json")
+	for content, want := range map[string]string{
+		"[\n {\"name\":\"é\"},\n]":         ":2:14: invalid JSON: this comma separates nothing; remove it",
+		"{\"tools\":[\n // all\n]}":        ":2:2: invalid JSON: it cannot hold a comment",
+		"```json\n[]\n```":                 ":1:1: invalid JSON: this is a Markdown fence",
+		`[{"name":"a"}`:                    ":1:14: invalid JSON: it ends early",
+		"[{\"name\":\"a\"}\n{\"name\":1}]": ":2:1: invalid JSON: invalid character '{' after array element",
+		"[]\n[]":                           ":2:1: invalid JSON: ",
+		"":                                 `: no "tools" array`,
+		`"text"`:                           `: no "tools" array`,
+	} {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(path); err == nil || !strings.HasPrefix(err.Error(), path+want) {
+			t.Errorf("%q: got %v, want %s", content, err, want)
 		}
 	}
 }

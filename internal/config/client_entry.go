@@ -13,6 +13,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/config/syntax"
 	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // cosmetic are the clients' settings that neither restrict nor authenticate.
@@ -240,7 +241,7 @@ func (e *entry) envFile(n *syntax.Node, path *Value) {
 		e.refuse(n.At, "envFile ("+err.Error()+")", "create the file, or remove the key")
 		return
 	}
-	variables, err := godotenv.Parse(bytes.NewReader(decoded(data)))
+	variables, err := godotenv.Parse(bytes.NewReader(text.Decode(data)))
 	if err != nil { // it quotes the file
 		e.refuse(n.At, "envFile", "write one NAME=value on each line, and close every quote")
 		return

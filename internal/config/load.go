@@ -11,9 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tamis-mcp/tamis/internal/config/syntax"
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/text"
@@ -69,7 +66,7 @@ func Load(path string, getenv func(string) (string, bool)) (*Config, error) {
 // Parse is [Load] for a file's content. Relative paths start at name's folder.
 // It reports every mistake that it finds, in the file's order.
 func Parse(name string, data []byte, getenv func(string) (string, bool)) (*Config, error) {
-	source := decoded(data)
+	source := text.Decode(data)
 	root, language, syntaxErr := syntax.Parse(name, source)
 	if syntaxErr != nil {
 		return nil, errorAt(syntaxErr.At, "%s", syntaxErr.Message)
@@ -81,12 +78,6 @@ func Parse(name string, data []byte, getenv func(string) (string, bool)) (*Confi
 		return nil, joinInOrder(d.errs)
 	}
 	return d.config, nil
-}
-
-// decoded returns a copy of data with no byte order mark, in UTF-8 if the mark said UTF-16.
-func decoded(data []byte) []byte {
-	out, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad input becomes U+FFFD, not an error
-	return out
 }
 
 // readFile returns an error that does not repeat path.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/config/syntax"
 	"github.com/tamis-mcp/tamis/internal/policy"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // Request is a saved API request, read so that findings can point into it.
@@ -27,7 +28,7 @@ func LoadRequest(path string, getenv func(string) (string, bool)) (*Request, err
 
 // ParseRequest is [LoadRequest] for a file's content.
 func ParseRequest(name string, data []byte, getenv func(string) (string, bool)) (*Request, error) {
-	r := &Request{Path: name, Source: decoded(data)}
+	r := &Request{Path: name, Source: text.Decode(data)}
 	root, _, syntaxErr := syntax.Parse(name, r.Source)
 	if syntaxErr != nil {
 		return nil, errorAt(syntaxErr.At, "%s", syntaxErr.Message)

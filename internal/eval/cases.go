@@ -67,7 +67,9 @@ func parseCases(path string, data []byte) ([]Case, error) {
 // still caught, since both of its own are required.
 func parseCase(line []byte) (Case, error) {
 	members, err := rawjson.ParseObject(line)
-	if err != nil {
+	if _, problem := text.JSONFault(line, err); problem != "" {
+		return Case{}, fmt.Errorf("%s, and write each case on one line of UTF-8, as %s", problem, caseForm)
+	} else if err != nil {
 		return Case{}, fmt.Errorf("%w; write each case on one line of UTF-8, as %s", err, caseForm)
 	}
 	c := Case{Query: members.Text("query")}

@@ -28,6 +28,7 @@ func TestBadCaseNamesItsLine(t *testing.T) {
 		`[{"query":"q","expect":["a"]}]`:             "not a JSON object",
 		`{"query":"q","expect":["a"],"expect":[]}`:   "duplicate",
 		"{\"query\":\"caf\xe9\",\"expect\":[\"a\"]}": "UTF-8",
+		`{"query":"q","expect":["a"],}`:              "this comma separates nothing",
 		`{"query":" ","expect":["a"]}`:               `"query" must be`,
 		`{"query":7,"expect":["a"]}`:                 `"query" must be`,
 		`{"query":"q","expected":["a"]}`:             `"expect" must be`,

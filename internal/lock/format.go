@@ -1,11 +1,9 @@
 package lock
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,7 +30,7 @@ type record struct {
 
 // Parse reads a lock. What it cannot read whole it refuses, with a *config.Error.
 func Parse(path string, data []byte) (*File, error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = text.Decode(data)
 	var header struct {
 		Version int `json:"version"`
 	}
@@ -66,16 +64,11 @@ func Parse(path string, data []byte) (*File, error) {
 
 func damaged(path string, data []byte, cause error) error {
 	at, problem := policy.Position{File: path}, cause.Error()
-	locate := func(offset int64) {
-		before := data[:min(int(offset), len(data))]
-		at.Line = 1 + bytes.Count(before, []byte("\n"))
-		at.Column = 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-	}
 	if e, ok := errors.AsType[*jsontext.SyntacticError](cause); ok {
-		locate(e.ByteOffset)
+		at.Line, at.Column = text.Locate(data, e.ByteOffset)
 		problem = e.Err.Error()
 	} else if e, ok := errors.AsType[*json.SemanticError](cause); ok {
-		locate(e.ByteOffset)
+		at.Line, at.Column = text.Locate(data, e.ByteOffset)
 		problem = fmt.Sprintf("what stands at %q does not belong in a lock", e.JSONPointer)
 	}
 	return &config.Error{At: at, Message: "the lock is damaged (" + problem + "); restore it, or delete it and run tamis lock"}
