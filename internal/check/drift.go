@@ -20,7 +20,7 @@ func drift() Check {
 			}
 			locked := p.run.Lock.Entry(p.config.Label)
 			if locked == nil {
-				p.report(Finding{Setting: p.config.Scope.At, Message: "the server is not in the lock, so nothing holds it to approved definitions", Hint: relock})
+				p.report(Finding{Setting: p.config.Scope.At, Message: "the server is not in the lock; until it is, all its tools are hidden", Hint: relock})
 				return
 			}
 			then, now := p.asLocked(locked), p.unpinned()

@@ -47,7 +47,11 @@ func (r *run) subject(server Server) *subject {
 	s := &subject{label: server.Label, config: r.Config.Server(server.Configured), profile: r.Config.Profile(r.Profile)}
 	s.grant = policy.Everything(server.Catalog)
 	if s.config != nil {
-		s.grant = s.grant.Pin(r.Lock.Pins(s.config.Label)).Narrow(&s.config.Scope)
+		// A server outside the lock is one drift, and is otherwise checked as it will be once locked.
+		if r.Lock.Entry(s.config.Label) != nil {
+			s.grant = s.grant.Pin(r.Lock.Pins(s.config.Label))
+		}
+		s.grant = s.grant.Narrow(&s.config.Scope)
 		if s.profile != nil {
 			s.grant = s.grant.Narrow(s.profile.Servers[s.config.Label])
 		}

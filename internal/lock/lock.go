@@ -56,13 +56,17 @@ func (f *File) Entry(label string) *Entry {
 	return f.Servers[label]
 }
 
-// Pins returns what holds the server with this label to the lock, or nil. f may be nil.
+// Pins returns what holds the server with this label to the lock, or nil if f is.
+// Of a server outside the lock nothing is approved, or renaming one would drop its pins.
 func (f *File) Pins(label string) *policy.Pins {
-	entry := f.Entry(label)
-	if entry == nil {
+	if f == nil {
 		return nil
 	}
-	return &policy.Pins{At: policy.Position{File: f.Path}, Approved: entry.Approved}
+	pins := &policy.Pins{At: policy.Position{File: f.Path}, Approved: new(catalog.Catalog)}
+	if entry := f.Servers[label]; entry != nil {
+		pins.Approved = entry.Approved
+	}
+	return pins
 }
 
 // Labels returns the locked servers, sorted.

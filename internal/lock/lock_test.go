@@ -78,6 +78,13 @@ func TestOnlyAnAbsentLockPinsNothing(t *testing.T) {
 	}
 }
 
+func TestNothingIsApprovedOfAServerOutsideTheLock(t *testing.T) {
+	f := &lock.File{Servers: map[string]*lock.Entry{"notes": approve(t, published, nil, "get_*")}}
+	if pins := f.Pins("renamed"); pins == nil || len(pins.Approved.Tools) > 0 {
+		t.Errorf("pins = %+v", pins)
+	}
+}
+
 func TestCompare(t *testing.T) {
 	before := approve(t, published, nil, "get_*")
 	for _, c := range []struct{ name, old, new, allowed, want string }{
@@ -117,6 +124,8 @@ func TestEchoFindsCredentialsOnly(t *testing.T) {
 		"server_url: 'http://127.0.0.1/mcp?token=" + secret + "'":                  "server_url",
 		"server_url: http://127.0.0.1/" + secret + "/mcp":                          "server_url",
 		"command: a, env: {DATABASE: 'postgres://u:" + secret + "@127.0.0.1/d'}":   "env",
+		"command: a, env: {DSN: 'http://" + secret + "@127.0.0.1/1'}":              "env",
+		"command: a, env: {APP_CREDENTIALS: " + secret + "}":                       "env",
 		"command: a, args: [--api-key, " + secret + "]":                            "args",
 		"command: a, args: [--token=" + secret + "]":                               "args",
 		"command: a, args: [/srv/documents], env: {ROOT: /srv/documents}":          "",

@@ -14,7 +14,7 @@ import (
 // A shorter value may well be a word that a definition holds by chance.
 const (
 	minSecretBytes  = 10
-	minSegmentBytes = 24 // of a URL's path, which is mostly made of words
+	minSegmentBytes = 24 // of a URL's user or path, which are mostly words
 )
 
 // Echo finds a credential that the server has copied into what would be locked.
@@ -83,6 +83,7 @@ func (s secrets) add(setting, name, value string) {
 	if u, err := url.Parse(value); err == nil && u.Host != "" {
 		password, _ := u.User.Password()
 		keep(password, minSecretBytes)
+		keep(u.User.Username(), minSegmentBytes)
 		for segment := range strings.SplitSeq(u.Path, "/") {
 			keep(segment, minSegmentBytes)
 		}
@@ -96,6 +97,6 @@ func (s secrets) add(setting, name, value string) {
 
 func namesCredential(name string) bool {
 	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{"authorization", "auth", "token", "key", "secret", "password", "pass", "pwd", "pat", "cookie", "header"},
+	return slices.ContainsFunc([]string{"authorization", "auth", "token", "key", "secret", "password", "pass", "pwd", "pat", "cookie", "header", "credential", "credentials"},
 		func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
