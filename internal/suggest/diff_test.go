@@ -24,17 +24,18 @@ func TestDiffAppliesAndShowsNoSecret(t *testing.T) {
 		before string
 		bare   bool
 	}{
-		"no secret":          {before: head + text + list + filler},
-		"secret above":       {before: head + secret + list + filler},
-		"secret two below":   {before: head + list + "    timeout: 1m\n" + secret},
-		"secret just below":  {before: head + list + secret + filler, bare: true},
-		"secret between":     {before: head + text + secret + list + filler, bare: true},
-		"folded secret":      {before: head + "    authorization: >-\n      hush\n      hush\n" + list},
-		"secret in comment":  {before: head + "    # authorization: hush\n" + list},
-		"secret in anchor":   {before: "x-key: &key hush\nservers:\n  crm:\n" + list + "    authorization: *key\n"},
-		"secret in a URL":    {before: "servers:\n  crm:\n    server_url: https://crm.test/hush\n" + list},
-		"no final line feed": {before: head + secret + strings.TrimSuffix(list, "\n")},
-		"CRLF":               {before: strings.ReplaceAll(head+secret+list+filler, "\n", "\r\n")},
+		"no secret":                     {before: head + text + list + filler},
+		"secret above":                  {before: head + secret + list + filler},
+		"secret two below":              {before: head + list + "    timeout: 1m\n" + secret},
+		"secret just below":             {before: head + list + secret + filler, bare: true},
+		"secret between":                {before: head + text + secret + list + filler, bare: true},
+		"folded secret":                 {before: head + "    authorization: >-\n      hush\n      hush\n" + list},
+		"secret in comment":             {before: head + "    # authorization: hush\n" + list},
+		"secret in anchor":              {before: "x-key: &key hush\nservers:\n  crm:\n" + list + "    authorization: *key\n"},
+		"secret in a URL":               {before: "servers:\n  crm:\n    server_url: https://crm.test/hush\n" + list},
+		"a break that only YAML counts": {before: "# a\u2028# b\r# c\u0085# d\n" + head + secret + list},
+		"no final line feed":            {before: head + secret + strings.TrimSuffix(list, "\n")},
+		"CRLF":                          {before: strings.ReplaceAll(head+secret+list+filler, "\n", "\r\n")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			after := strings.NewReplacer("[a, b]", "[a]", "About b", "About a").Replace(c.before)

@@ -3,6 +3,7 @@ package suggest
 import (
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -16,12 +17,20 @@ var commentedSecret = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(#|(^|\s)//).*(://|(token|key|secret|password|authorization|args|env)\w*"? *[:=] *"?[^\s$"]|bearer +[^\s$])`)
 })
 
-// secretLines returns the numbers of a config's lines that may hold a secret.
-func secretLines(name string, text []byte) (map[int]bool, error) {
-	src, err := source.Parse(name, text)
+// secretLines returns the numbers of a config's lines that may hold a secret. They
+// are counted by line feeds, as in a diff; YAML's own count takes in other breaks.
+func secretLines(name string, data []byte) (map[int]bool, error) {
+	src, err := source.Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
+	var feeds []int
+	for i, b := range data {
+		if b == '\n' {
+			feeds = append(feeds, i)
+		}
+	}
+	lineOf := func(offset int) int { return 1 + sort.SearchInts(feeds, offset) }
 	lines := map[int]bool{}
 	var mark func(*syntax.Node)
 	mark = func(n *syntax.Node) {
@@ -30,7 +39,8 @@ func secretLines(name string, text []byte) (map[int]bool, error) {
 		}
 		if n.IsScalar() && !conceal.Harmless(n.Text) {
 			written, _ := src.Value(n)
-			for line := n.At.Line; line <= max(n.At.Line, src.Position(written.Content.End).Line); line++ {
+			start := src.Offset(n.At)
+			for line := lineOf(start); line <= lineOf(max(start, written.Content.End)); line++ {
 				lines[line] = true
 			}
 		}

@@ -66,14 +66,18 @@ type Kept struct {
 
 // keep adds a visible tool, unless it is there already.
 func (p *Proposal) keep(name, reason string) {
-	i, found := slices.BinarySearchFunc(p.Tools, name, func(k Kept, name string) int { return strings.Compare(k.Name, name) })
-	if !found {
+	if i, found := p.find(name); !found {
 		p.Tools = slices.Insert(p.Tools, i, Kept{name, p.server.Grant.Lookup(name).Effect().Effect, reason})
 	}
 }
 
 func (p *Proposal) keeps(name string) bool {
-	return slices.ContainsFunc(p.Tools, func(k Kept) bool { return k.Name == name })
+	_, found := p.find(name)
+	return found
+}
+
+func (p *Proposal) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(p.Tools, name, func(k Kept, name string) int { return strings.Compare(k.Name, name) })
 }
 
 // list returns the names to write, or nil if the server is to be left as it is.

@@ -13,6 +13,9 @@ import (
 	"github.com/tamis-mcp/tamis/internal/policy"
 )
 
+// lineBreaks are the characters at which the YAML parser counts a line. The others count only line feeds.
+const lineBreaks = "\n\r\u0085\u2028\u2029"
+
 // Range is a run of bytes: End is the first one past it.
 type Range struct{ Start, End int }
 
@@ -40,9 +43,9 @@ func Parse(name string, data []byte) (*File, error) {
 		return nil, fmt.Errorf("%s: %s", err.At, err.Message)
 	}
 	f := &File{Name: name, Text: string(data), Root: root, Language: language, lines: []int{0}}
-	for i, b := range data {
-		if b == '\n' {
-			f.lines = append(f.lines, i+1)
+	for i, r := range f.Text {
+		if r == '\n' || language == syntax.YAML && strings.ContainsRune(lineBreaks, r) && !strings.HasPrefix(f.Text[i:], "\r\n") {
+			f.lines = append(f.lines, i+utf8.RuneLen(r))
 		}
 	}
 	f.places = sync.OnceValue(func() map[policy.Position]place {
@@ -84,9 +87,12 @@ func (f *File) Position(offset int) policy.Position {
 
 // Line returns the line that holds a byte, without its ending.
 func (f *File) Line(offset int) Range {
-	start := f.lines[sort.SearchInts(f.lines, offset+1)-1]
-	line, _, _ := strings.Cut(f.Text[start:], "\n")
-	return Range{start, start + len(strings.TrimSuffix(line, "\r"))}
+	next := sort.SearchInts(f.lines, offset+1)
+	start := f.lines[next-1]
+	if next == len(f.lines) {
+		return Range{start, len(f.Text)}
+	}
+	return Range{start, start + len(strings.TrimRight(f.Text[start:f.lines[next]], lineBreaks))}
 }
 
 // Slice returns the text of a range.

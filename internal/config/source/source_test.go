@@ -11,6 +11,8 @@ func TestSpanFindsHowWordsAreWritten(t *testing.T) {
 	for _, c := range []struct{ name, file, content, words, want string }{
 		{"plain", "a.yaml", "d: été à jour # x", "à jour", "à jour"},
 		{"plain over lines", "a.yaml", "d: mettre à\r\n   jour", "à jour", "à\r\n   jour"},
+		{"lines that end in CR", "a.yaml", "a: 1\rb: 2\rd: un deux\r", "deux", "deux"},
+		{"after a line separator", "a.yaml", "a: 'x\u2028 y'\nd: un deux\ne: 1\n", "deux", "deux"},
 		{"single quotes", "a.yaml", "d: ' l''un et l''autre'", "l'autre", "l''autre"},
 		{"escapes", "a.yaml", `d: "\x41\tcr\u00e9er\_\U0001F600 x"`, "créer\u00a0😀", `cr\u00e9er\_\U0001F600`},
 		{"escaped line end", "a.yaml", "d: \"sup\\\n   primer x\"", "supprimer", "sup\\\n   primer"},
