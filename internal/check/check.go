@@ -66,7 +66,8 @@ type Finding struct {
 	Edit    *Edit  // nil unless a new description settles it
 
 	// topic identifies the fault among one server's, whatever the profile. It defaults to the place.
-	topic string
+	topic       string
+	description string // that Words are bytes of
 }
 
 // Edit is a description that agrees with the allowed tools.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tamis-mcp/tamis/internal/config/source"
 	"github.com/tamis-mcp/tamis/internal/describe"
 	"github.com/tamis-mcp/tamis/internal/policy"
 	"github.com/tamis-mcp/tamis/internal/text"
@@ -19,33 +18,21 @@ type Pass struct {
 	check Check
 }
 
-// report records a finding about the whole key or value at f.Setting, unless it is waived.
-func (p *Pass) report(f Finding) {
-	f.topic = cmp.Or(f.topic, f.Setting.String())
-	p.record(f, func(file *source.File) (source.Range, bool) { return file.Token(f.Setting) })
-}
-
 // reportWords records a finding about some words of the description, unless it is waived.
 func (p *Pass) reportWords(f Finding, words describe.Span) {
-	f.Setting, f.Words, f.topic = p.describedAt(), words, fmt.Sprint(p.describedAt(), words)
-	p.record(f, func(file *source.File) (source.Range, bool) {
-		return file.Span(f.Setting, p.grant.Description, source.Range(words))
-	})
+	f.Setting, f.Words, f.description, f.topic = p.describedAt(), words, p.grant.Description, fmt.Sprint(p.describedAt(), words)
+	p.report(f)
 }
 
-func (p *Pass) record(f Finding, locate func(*source.File) (source.Range, bool)) {
+// report records a finding about the key or value at f.Setting, unless it is waived.
+func (p *Pass) report(f Finding) {
 	if p.waived("") || len(p.unwaived(f.Tools)) < len(f.Tools) {
 		return
 	}
-	f.Check, f.Server, f.At = p.check.Name, p.label, f.Setting
+	f.Check, f.Server, f.At, f.topic = p.check.Name, p.label, f.Setting, cmp.Or(f.topic, f.Setting.String())
 	f.Severity = cmp.Or(setSeverity(p.run.Config, f.Check), f.Severity, p.check.Severity)
 	if p.profile != nil {
 		f.Profiles = []string{p.profile.Name}
-	}
-	if file := p.run.sources[f.Setting.File]; file != nil {
-		if marked, ok := locate(file); ok {
-			f.At, f.End = file.Position(marked.Start), file.Position(marked.End)
-		}
 	}
 	p.run.add(f)
 }

@@ -183,7 +183,7 @@ func (r *run) add(f Finding) {
 	}
 }
 
-// arrange caps each check's findings, and sorts them all.
+// arrange caps each check's findings, then locates and sorts them.
 func (r *run) arrange() {
 	var kept []Finding
 	groups, rests := map[identity]int{}, map[identity][]Finding{}
@@ -205,6 +205,9 @@ func (r *run) arrange() {
 			delete(rests, group)
 		}
 	}
+	for i := range kept {
+		r.locate(&kept[i])
+	}
 	order := map[string]int{}
 	for i, s := range r.Servers {
 		order[s.Label] = i
@@ -213,6 +216,22 @@ func (r *run) arrange() {
 		return cmp.Or(order[a.Server]-order[b.Server], cmp.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column)
 	})
 	r.findings = kept
+}
+
+// locate narrows a finding's place to its text. That takes a scan of the line,
+// which may hold a whole list, so it waits until the findings are capped.
+func (r *run) locate(f *Finding) {
+	file := r.sources[f.Setting.File]
+	if file == nil {
+		return
+	}
+	marked, ok := file.Token(f.Setting)
+	if f.Words != (describe.Span{}) {
+		marked, ok = file.Span(f.Setting, f.description, source.Range(f.Words))
+	}
+	if ok {
+		f.At, f.End = file.Position(marked.Start), file.Position(marked.End)
+	}
 }
 
 // summary stands for the findings that a cap left out.

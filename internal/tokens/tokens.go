@@ -6,7 +6,6 @@ import (
 	"hash/maphash"
 	"iter"
 	"sync"
-	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -27,34 +26,6 @@ var counted = sync.OnceValue(func() *lru.Cache[uint64, int] {
 })
 
 var seed = maphash.MakeSeed()
-
-// Count returns the number of tokens in text. What looks like a special token
-// counts as the plain text that it is. Unlike OpenAI's own tokenizer, this one
-// never joins a line of white space to the line before, and skips DEL; JSON
-// has no line breaks, so the first does not affect definitions.
-func Count(text string) (total int) {
-	for text != "" {
-		end := nextIndent(text)
-		n, _ := o200k().Count(text[:end]) // it fails only in a strict mode or on a time limit, and neither is set
-		total, text = total+n, text[end:]
-	}
-	return total
-}
-
-// nextIndent returns where the next line that starts with white space does, or
-// len(text). The tokenizer cuts there too, but only after scanning all the white
-// space ahead, which is quadratic over many blank lines.
-func nextIndent(text string) int {
-	afterBreak := false
-	for i, r := range text {
-		isBreak := r == '\n' || r == '\r'
-		if afterBreak && !isBreak && unicode.IsSpace(r) {
-			return i
-		}
-		afterBreak = isBreak
-	}
-	return len(text)
-}
 
 // OfTool returns the tokens of a tool's whole definition, as compact JSON.
 func OfTool(tool *catalog.Tool) int { return ofJSON(plain(tool)) }
@@ -82,13 +53,13 @@ func plain(tool *catalog.Tool) jsontext.Value {
 	return definition
 }
 
-// ofJSON is Count for compact JSON.
+// ofJSON returns the tokens of compact JSON. What looks like a special token counts as the plain text that it is.
 func ofJSON(data []byte) (total int) {
 	for fragment := range fragments(data) {
 		hash := maphash.Bytes(seed, fragment)
 		n, ok := counted().Get(hash)
 		if !ok {
-			n = Count(string(fragment))
+			n, _ = o200k().Count(string(fragment)) // it fails only in a strict mode or on a time limit, and neither is set
 			counted().Add(hash, n)
 		}
 		total += n

@@ -22,8 +22,8 @@ func TestCount(t *testing.T) {
 		"getHTTPResponse_v2(12345678)\n\n\treturn;":                 12,
 		strings.Repeat("a", 8000):                                   1000,
 	} {
-		if got := Count(text); got != want {
-			t.Errorf("Count(%.60q) = %d, want %d", text, got, want)
+		if got := ofJSON([]byte(text)); got != want {
+			t.Errorf("%.60q has %d tokens, want %d", text, got, want)
 		}
 	}
 }
@@ -54,18 +54,18 @@ func TestCountingInPiecesChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(atoms, 20, 200).Draw(t, "text"), "")
 		want, _ := o200k().Count(text)
-		if byLine, byMember := Count(text), ofJSON([]byte(text)); byLine != want || byMember != want {
-			t.Fatalf("%d by line and %d by member, but %d as a whole", byLine, byMember, want)
+		if got := ofJSON([]byte(text)); got != want {
+			t.Fatalf("%d by member, but %d as a whole", got, want)
 		}
 	})
 }
 
 func BenchmarkRuns(b *testing.B) {
-	for _, unit := range []string{"a", " ", " \n", "=", "中"} {
+	for _, unit := range []string{"a", " ", "=", "中"} {
 		for _, n := range []int{10_000, 100_000} {
 			b.Run(fmt.Sprintf("%q×%d", unit, n), func(b *testing.B) {
 				for text := strings.Repeat(unit, n); b.Loop(); {
-					Count(text)
+					_, _ = o200k().Count(text)
 				}
 			})
 		}
