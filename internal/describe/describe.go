@@ -77,5 +77,5 @@ func read(description string, tools []*capability) *Reading {
 func (r *Reading) StatesLimit() bool {
 	return slices.ContainsFunc(r.claims, func(c *claim) bool {
 		return c.stance == denied || c.stance == redirected || c.readOnly || c.only || c.onlyNouns
-	}) || slices.ContainsFunc(r.tokens, func(t token) bool { return t.is(only) })
+	}) || anyIs(r.tokens, only)
 }

@@ -175,7 +175,7 @@ func (p *parser) restrict(t token) {
 	c, next := p.current, p.peek(p.past(filler|determiner))
 	ends := p.peek(1).is(punctuation | but | and | except)
 	switch {
-	case next.is(someone):
+	case next.is(someone), p.slot == opening && p.limitsWho():
 		p.begin(redirected)
 	case c != nil && p.slot == objectSlot && next.verb.Is(lexicon.Base|lexicon.Nominal) && next.Object == nil: // "ne fait que lire"
 		c.verbs, c.only, p.only, p.slot = nil, true, true, verbSlot
@@ -201,6 +201,13 @@ func (p *parser) restrict(t token) {
 		p.only, p.current = true, nil
 		p.open().cover(t.span())
 	}
+}
+
+// limitsWho tells "only accountants may void an invoice" from "only drafts may be
+// deleted" and "only this server can delete them".
+func (p *parser) limitsWho() bool {
+	i := p.ahead(modal, punctuation|subject)
+	return i > 1 && i <= maxPhrase && p.peek(i+1).verb.Is(lexicon.Base) && !p.peek(i+1).is(copula)
 }
 
 // predicate handles what is said of a subject: "is disabled", "are not

@@ -115,7 +115,7 @@ func (p *parser) offersAction(words []token) bool {
 	isObject := c != nil && len(c.verbs) > 0 && !c.nounsFirst && !c.readOnly &&
 		c.verbs[0].form&lexicon.Nominal == 0 && (p.slot != objectSlot || !p.light())
 	return last.lang == English && len(words) > 1 && isAction && !isObject && !p.inComplement &&
-		!slices.ContainsFunc(words, func(t token) bool { return t.is(of) })
+		!anyIs(words, of)
 }
 
 func (p *parser) compound(words []token) {
@@ -165,7 +165,7 @@ func (p *parser) qualify(n noun, words []token) {
 	if c == nil {
 		return
 	}
-	c.partial = c.partial || slices.ContainsFunc(words, func(t token) bool { return t.is(narrow) })
+	c.partial = c.partial || anyIs(words, narrow)
 	if len(c.nouns) > 0 && !c.nounsFirst {
 		if last := &c.nouns[len(c.nouns)-1]; len(last.owners) < maxPhrase && n.key != "" {
 			last.owners = append(slices.Clip(last.owners), n.key)

@@ -23,7 +23,7 @@ func (p *parser) phrase(t token) {
 		p.pronoun(t)
 	case t.is(narrow) && p.current != nil && (p.slot == closed || p.slot == complement):
 		p.current.partial = true
-	case t.is(determiner | indefinite | filler | pronoun | relative | of):
+	case t.is(determiner | indefinite | filler | pronoun | relative | of | self):
 	case t.is(possible) && p.stance == denied && p.slot == closed: // "aucun remboursement possible"
 	case t.is(narrow) && p.slot == verbSlot:
 		p.open().partial = true
@@ -186,6 +186,8 @@ func (p *parser) isNominal(t token) bool {
 		return false
 	case len(p.current.nouns) == 0 && !p.inComplement, p.stance == denied && p.peek(-1).is(or) && last.form&lexicon.Nominal != 0:
 		return true
+	case p.peek(-1).Text == "leur" && last.form&lexicon.Nominal != 0: // but "leur affectation" is an aspect
+		return isBasic(t.verb.Action) || t.verb.Action == act("change")
 	case last.form&(lexicon.Nominal|lexicon.Gerund) == 0:
 		return !p.peek(-1).is(determiner) && !strings.HasSuffix(t.Text, "s")
 	}
@@ -251,7 +253,7 @@ func (p *parser) verb(t token) {
 		v.form = lexicon.Nominal
 	case p.passive && t.verb.Is(lexicon.Participle):
 		v.form = lexicon.Participle
-		v.topic = p.stance != denied && !allows(p.peek(-2)) && !allows(p.peek(-3)) && !strings.HasSuffix(strings.TrimSuffix(t.Text, "s"), "able") &&
+		v.topic = p.stance != denied && !p.staysHere(false) && !allows(p.peek(-2)) && !allows(p.peek(-3)) && !strings.HasSuffix(strings.TrimSuffix(t.Text, "s"), "able") &&
 			(p.current == nil || len(p.current.verbs) == 0 || p.current.verbs[0].topic || p.current.verbs[0].form != lexicon.Participle)
 	case t.lang == English && t.verb.Ambiguity != lexicon.OnlyVerb && (next.is(copula|of|means|off) || p.peek(-1).is(no)):
 		v.form = lexicon.Nominal

@@ -90,6 +90,10 @@ func (p *parser) leadsAway() bool {
 
 // redirect withdraws the last promise, which turns out to be kept elsewhere.
 func (p *parser) redirect() {
+	if !p.peek(0).is(preposition|towards) && p.staysHere(true) {
+		p.begin(mentioned)
+		return
+	}
 	for _, c := range tail(p.own()) {
 		if c.stance != denied {
 			c.stance = redirected
@@ -112,4 +116,12 @@ func (p *parser) leadsElsewhere() bool {
 		}
 	}
 	return false
+}
+
+// staysHere reports whether the clause ends in "through this server" or, if
+// anyhow, in "here": "tickets are created here" may only say where they are kept.
+func (p *parser) staysHere(anyhow bool) bool {
+	end := p.ahead(punctuation|but, not|ne|condition)
+	return end > 0 && (anyhow && isAmong(p.peek(end-1).Term, "here ici") ||
+		isAmong(p.peek(end-3).Term, "through via using par depuis") && p.peek(end-2).is(subject) && p.peek(end-1).is(means))
 }

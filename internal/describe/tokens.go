@@ -53,6 +53,10 @@ const (
 	hedge                        // mostly
 	means                        // a noun to read through: "search tool", "possibilité de"
 	filler                       // changes nothing
+	attempt                      // any request to
+	fails                        // said of an attempt
+	succeeds                     //
+	intact                       // untouched
 	empty                        // says nothing of a subject
 
 	comma
@@ -68,7 +72,8 @@ const (
 )
 
 const roleNames = `determiner indefinite pronoun and or of towards preposition about purpose not ne no without but except only
-	read-only full modal copula possible off condition consequence relative use self elsewhere past subject someone narrow hedge means filler empty`
+	read-only full modal copula possible off condition consequence relative use self elsewhere past subject someone narrow hedge means filler
+	attempt fails succeeds intact empty`
 
 //go:embed grammar.txt
 var grammarFile string
@@ -140,7 +145,7 @@ func tokenise(description string, tools map[string]*capability) []token {
 		lang := detect(description[words[0].Start:words[n-1].End], overall)
 		start := len(tokens)
 		tokens = appendSentence(tokens, description, words[:n], lang, tools)
-		readUpkeep(tokens[start:])
+		tokens = append(tokens[:start], paraphrase(tokens[start:])...)
 		if words = words[n:]; len(words) > 0 {
 			tokens = appendMarks(tokens, description, words[0].Start)
 		}
@@ -180,22 +185,6 @@ func rejoinVerbs(words []text.Word) {
 				}
 				words[i+1].Text, words[i+2].Text = "a", "jour"
 				break
-			}
-		}
-	}
-}
-
-// readUpkeep makes a verb of updating of the "keeps" in "keeps contacts up to date".
-func readUpkeep(sentence []token) {
-	for i, t := range sentence {
-		ends := i+1 == len(sentence) || sentence[i+1].is(punctuation|and)
-		if t.Text != "up to date" && t.Text != "a jour" || !ends {
-			continue
-		}
-		for j := max(i-maxPhrase, 0); j < i-1; j++ {
-			informed := slices.ContainsFunc(sentence[j+1:i], func(t token) bool { return t.is(someone | subject) })
-			if !informed && slices.Contains([]string{"keep", "keeps", "tenir", "tient", "maintenir", "maintient"}, sentence[j].Text) {
-				sentence[j].verb = lexicon.Verb{Action: act("update"), Form: lexicon.Base | lexicon.Finite}
 			}
 		}
 	}
