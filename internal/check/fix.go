@@ -61,7 +61,7 @@ func (s *subject) isSettled() bool {
 // redescribe returns a description that passes the checks. One that is true but
 // incomplete is kept, and gains the fewest sentences that complete it.
 func (s *subject) redescribe(language describe.Language, wrong bool) string {
-	written := describe.Write(s.label, s.catalogue(), language)
+	written := s.read().Rewrite(s.label, language)
 	if wrong {
 		return written
 	}
@@ -72,7 +72,7 @@ func (s *subject) redescribe(language describe.Language, wrong bool) string {
 	sentences := text.Sentences(written)
 	for i := range slices.Backward(sentences) {
 		longer := kept + " " + strings.Join(sentences[i:], "")
-		r := describe.Read(longer, s.catalogue())
+		r := s.read().Reread(longer)
 		if len(r.Overpromises())+len(r.Contradictions())+len(r.Undisclosed()) == 0 && (r.StatesLimit() || !s.isNarrow()) {
 			return longer
 		}

@@ -26,7 +26,9 @@ type capability struct {
 // deed is an action on an object.
 type deed struct {
 	action *lexicon.Action // nil if it is not known
+	verb   string          // the tool's own word for it
 	head   lexicon.Term    // the zero Term if the tool does not say
+	lang   Language        // of the tool's name
 	key    string
 	others []string // the other nouns of the name
 	into   string   // the group of add_user_to_group
@@ -61,11 +63,22 @@ func (c *capability) surelyWrites() bool {
 		slices.ContainsFunc(c.deeds, func(d deed) bool { return d.writes() && !d.action.Doubtful }))
 }
 
-func study(tools []Tool) []*capability {
+// catalogue is what a server's tools can do.
+type catalogue struct {
+	tools  []*capability
+	byName map[string]*capability
+	heads  map[string]bool // the objects that tools act on
+}
+
+func study(tools []Tool) *catalogue {
 	prefixes := serverPrefixes(tools)
-	all := make([]*capability, len(tools))
+	all := &catalogue{make([]*capability, len(tools)), make(map[string]*capability, len(tools)), map[string]bool{}}
 	for i, tool := range tools {
-		all[i] = studyOne(tool, prefixes)
+		c := studyOne(tool, prefixes)
+		all.tools[i], all.byName[c.Name] = c, c
+		for _, d := range c.deeds {
+			all.heads[d.key] = d.key != ""
+		}
 	}
 	return all
 }
@@ -100,7 +113,7 @@ func studyOne(tool Tool, prefixes map[string]bool) *capability {
 	for _, source := range profile.Deeds {
 		isPrefix := func(t lexicon.Term) bool { return prefixes[t.Text] }
 		d := deedOf(slices.DeleteFunc(slices.Clone(source.Before), isPrefix), slices.DeleteFunc(slices.Clone(source.After), isPrefix), profile.Language)
-		d.action, d.bare = source.Action, len(source.Before)+len(source.After) == 0
+		d.action, d.verb, d.bare = source.Action, source.Verb, len(source.Before)+len(source.After) == 0
 		if d.key == "" && subject.Text != "" {
 			d.head, d.key, d.many = subject, subject.Key(), subject.IsPlural()
 		}
@@ -141,7 +154,7 @@ func (c *capability) add(d deed) {
 
 // deedOf finds the object in the words on either side of a name's verb.
 func deedOf(before, after []lexicon.Term, lang Language) deed {
-	var d deed
+	d := deed{lang: lang}
 	if i := slices.IndexFunc(after, func(t lexicon.Term) bool { return rolesOf(t)&(towards|preposition|of) != 0 }); i >= 0 {
 		rest := headOf(after[i+1:], lang)
 		if slices.Contains([]string{"to", "from"}, after[i].Text) && rest.Object.Is(lexicon.Container) {

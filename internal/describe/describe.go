@@ -50,24 +50,19 @@ type Reading struct {
 	tokens      []token
 	claims      []*claim
 	statements  []statement
-	tools       []*capability
-	heads       map[string]bool // the objects that tools act on
+	*catalogue
 }
 
 // Read reads a description. tools is the whole catalogue, hidden tools
 // included; those may have only a name.
-func Read(description string, tools []Tool) *Reading { return read(description, study(tools)) }
+func Read(description string, tools []Tool) *Reading { return study(tools).read(description) }
 
-func read(description string, tools []*capability) *Reading {
-	r := &Reading{description: text.Prefix(description, MaxDescription), tools: tools, heads: map[string]bool{}}
-	byName := make(map[string]*capability, len(tools))
-	for _, c := range tools {
-		byName[c.Name] = c
-		for _, d := range c.deeds {
-			r.heads[d.key] = d.key != ""
-		}
-	}
-	r.tokens = tokenise(r.description, byName)
+// Reread reads another description against the same tools, which is much quicker than [Read].
+func (r *Reading) Reread(description string) *Reading { return r.read(description) }
+
+func (c *catalogue) read(description string) *Reading {
+	r := &Reading{description: text.Prefix(description, MaxDescription), catalogue: c}
+	r.tokens = tokenise(r.description, c.byName)
 	r.claims = parse(slices.Clone(r.tokens))
 	r.statements = statements(r.claims)
 	return r

@@ -21,6 +21,8 @@ func (p *parser) link(t token) bool {
 		p.redirect()
 	case t.is(past) && (p.slot == opening || p.slot == verbSlot) && (t.Text != "used to" || p.peek(-1).is(subject)):
 		p.begin(redirected)
+	case t.Text == "used to" && p.peek(-2).is(subject) && p.peek(-1).is(means): // "this server used to"
+		p.begin(redirected)
 	case t.is(past) && t.Text == "used to":
 		p.modal()
 	case t.Text == "they" && p.leading: // "once placed they cannot…"

@@ -166,6 +166,9 @@ func (p *parser) qualify(n noun, words []token) {
 		return
 	}
 	c.partial = c.partial || anyIs(words, narrow)
+	if len(c.verbs) == 0 && len(c.nouns) > 0 && slices.ContainsFunc(words, isNumber) { // "files over 10 MB"
+		c.nouns[len(c.nouns)-1].qualified = true
+	}
 	if len(c.nouns) > 0 && !c.nounsFirst {
 		if last := &c.nouns[len(c.nouns)-1]; len(last.owners) < maxPhrase && n.key != "" {
 			last.owners = append(slices.Clip(last.owners), n.key)
@@ -180,7 +183,7 @@ func nounOf(words []token) noun {
 	var general *token
 	for _, t := range byRank(words) {
 		switch {
-		case t.is(narrow), t.Text <= "9999":
+		case t.is(narrow), isNumber(t):
 			n.qualified = true
 		case t.is(structural|indefinite|filler|someone) && t.Object == nil, t.is(means) && (t.Object == nil || len(words) > 1):
 		case t.Object == nil && (t.verb.Is(lexicon.Participle) || t.verb.Action == act("open")):
@@ -206,6 +209,8 @@ func nounOf(words []token) noun {
 	}
 	return n
 }
+
+func isNumber(t token) bool { return t.Text <= "9999" }
 
 // byRank orders the words of a phrase from its head outwards: French puts the
 // head first, English last, and both put "of…" after it.

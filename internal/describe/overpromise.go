@@ -180,7 +180,7 @@ func (r *Reading) quote(s statement, anyObject string) string {
 	case isPlainWord(s.noun.key):
 		object = lexicon.Pluralise(s.noun.key, English)
 	}
-	return verb + particle(s.action, English) + " " + object
+	return verb + particle(verb) + " " + object
 }
 
 // merged orders mismatches and joins those about the same words.

@@ -264,7 +264,8 @@ func (p *parser) verb(t token) {
 		v.shaky = p.slot != verbSlot && !addressee && !next.is(structural|indefinite) &&
 			(p.current == nil || len(p.current.verbs) == 0 || len(p.current.nouns) > 0)
 	}
-	v.topic = v.topic || t.lang == French && t.verb.Is(lexicon.Participle) && t.verb.Is(lexicon.Nominal) &&
+	v.topic = v.topic || t.lang == French && t.verb.Is(lexicon.Nominal) &&
+		(t.verb.Is(lexicon.Participle) || t.IsPlural() && p.current != nil) &&
 		p.slot == listSlot && (p.current == nil || len(p.current.verbs) == 0) // "importées, mises à jour"
 	v.topic = v.topic || v.action == act("manage") && v.form == lexicon.Nominal && !p.hasVerb()
 	p.addVerb(v)

@@ -11,7 +11,7 @@ import (
 )
 
 // Offer is what a set of tools can do, ready to be held against a purpose.
-type Offer struct{ tools []*capability }
+type Offer struct{ *catalogue }
 
 // NewOffer studies the tools. None gets the benefit of the doubt that [Read] gives an allowed one.
 func NewOffer(tools []Tool) *Offer {
@@ -64,7 +64,7 @@ type Wish struct {
 // Wishes reads a purpose, such as "look up and update contacts, but never delete
 // them", as [AsOrder] returns it.
 func (o *Offer) Wishes(purpose string) []Wish {
-	r := read(asPromise(purpose), o.tools)
+	r := o.read(asPromise(purpose))
 	var wishes []Wish
 	for _, s := range r.statements {
 		n := r.needOf(s)

@@ -19,19 +19,24 @@ const (
 // Write returns two or three sentences that say what the allowed tools do and
 // what the server will not do. Each part is read back before it is kept, so the
 // result passes the checks of [Reading].
-func Write(label string, tools []Tool, lang Language) string {
-	w := &writer{wording: wordings()[lang], tools: study(tools), hiddenNames: map[string]bool{}}
+func Write(label string, tools []Tool, lang Language) string { return study(tools).write(label, lang) }
+
+// Rewrite is [Write] for the tools that r was read against.
+func (r *Reading) Rewrite(label string, lang Language) string { return r.write(label, lang) }
+
+func (c *catalogue) write(label string, lang Language) string {
+	w := &writer{wording: wordings()[lang], catalogue: c, hiddenNames: map[string]bool{}}
 	var allowed, hidden []*capability
-	for _, c := range w.tools {
-		if c.Allowed {
-			allowed = append(allowed, c)
+	for _, tool := range w.tools {
+		if tool.Allowed {
+			allowed = append(allowed, tool)
 		} else {
-			hidden = append(hidden, c)
-			w.hiddenNames[strings.ToLower(c.Name)] = true
+			hidden = append(hidden, tool)
+			w.hiddenNames[strings.ToLower(tool.Name)] = true
 		}
 	}
-	w.allowed, w.hidden = outlineOf(allowed), outlineOf(hidden)
-	title := titleOf(label, tools)
+	w.allowed, w.hidden = outlineOf(allowed, lang), outlineOf(hidden, lang)
+	title := w.titleOf(label)
 	if title == "" || !w.holds(title+".") || w.hiddenNames[strings.ToLower(title)] {
 		title = w.untitled
 	}
@@ -39,7 +44,7 @@ func Write(label string, tools []Tool, lang Language) string {
 		return title + w.noTools
 	}
 	written := w.describe(title)
-	if keywords := w.keywords(); keywords != "" && read(written, w.tools).Vague() {
+	if keywords := w.keywords(); keywords != "" && w.read(written).Vague() {
 		return w.describe(title + " (" + keywords + ")")
 	}
 	return written
@@ -58,8 +63,8 @@ func (w *writer) describe(title string) string {
 
 type writer struct {
 	wording
-	tools           []*capability
-	allowed, hidden outline
+	*catalogue
+	allowed, hidden *outline
 	hiddenNames     map[string]bool
 }
 
@@ -82,12 +87,12 @@ func (w *writer) keywords() string {
 
 // holds reports whether a sentence is true of the tools.
 func (w *writer) holds(sentence string) bool {
-	r := read(sentence, w.tools)
+	r := w.read(sentence)
 	return len(r.Overpromises()) == 0 && len(r.Contradictions()) == 0
 }
 
 // pick returns an item with the first few things of which a sentence holds.
-func (w *writer) pick(actions []*lexicon.Action, things []thing, most int, holds func(item) bool) item {
+func (w *writer) pick(actions []saying, things []thing, most int, holds func(item) bool) item {
 	picked := item{actions: actions}
 	for i, t := range things {
 		if len(picked.things) == most || i == most*2 {
@@ -105,10 +110,8 @@ func (w *writer) canOffer(it item) bool { return w.holds(w.offer(w.can, []item{i
 
 // reads lists what can be searched, what can only be read, and what can be exported.
 func (w *writer) reads() []item {
-	objects := w.allowed.objectsOf()
-	search, show, export := act("search"), act("read"), act("export")
-	searchable, shown := objects[search], objects[show]
-	verbs := []*lexicon.Action{search, show}
+	searchable, shown := w.allowed.of("search"), w.allowed.of("read")
+	verbs := say("search", "read")
 	switch {
 	case shown == nil:
 		verbs = verbs[:1]
@@ -128,13 +131,16 @@ func (w *writer) reads() []item {
 	if len(items) > 0 {
 		room -= len(items[0].things)
 	}
-	if it := w.pick([]*lexicon.Action{show}, shown, room, w.canOffer); len(it.things) > 0 || len(items) == 0 && shown != nil {
+	if it := w.pick(say("read"), shown, room, w.canOffer); len(it.things) > 0 || len(items) == 0 && shown != nil {
 		it.again = len(items) > 0 && len(verbs) > 1
 		if items = append(items, it); !it.again {
 			slices.Reverse(items) // a search on the side comes second
 		}
 	}
-	if it := w.pick([]*lexicon.Action{export}, objects[export], maxWriteObjects, w.canOffer); objects[export] != nil && w.canOffer(it) {
+	if it := w.pick(say("export"), w.allowed.of("export"), maxWriteObjects, w.canOffer); w.allowed.of("export") != nil && w.canOffer(it) {
+		items = append(items, it)
+	}
+	if it := w.code(true); len(it.things) == 1 && it.things[0].key == "sql" && len(items) > 0 && w.canOffer(it) {
 		items = append(items, it)
 	}
 	return items
@@ -143,62 +149,64 @@ func (w *writer) reads() []item {
 // writes lists the main writing actions, then as many more as it takes to
 // disclose every tool.
 func (w *writer) writes() []item {
-	objects := w.allowed.objectsOf()
 	var items []item
-	undisclosed := func(items []item) int { return len(read(w.offer(w.can, joined(items)), w.tools).Undisclosed()) }
-	if slices.ContainsFunc(w.allowed.tools, func(c *capability) bool { return c.runsCode && c.Effect.Effect != effect.Read }) {
-		items = append(items, item{actions: []*lexicon.Action{act("run")}, things: w.code()})
+	undisclosed := func(items []item) int { return len(w.read(w.offer(w.can, joined(items))).Undisclosed()) }
+	if it := w.code(false); len(it.things) > 0 {
+		items = append(items, it)
 	}
 	left := undisclosed(items)
-	for _, a := range byImportance(objects) {
-		full := len(items) >= maxWriteActions
-		if a.Impact == lexicon.Reads {
+	for _, s := range w.allowed.byImportance() {
+		full := len(items) >= maxWriteActions && s.Action != act("delete")
+		if s.Impact == lexicon.Reads {
 			continue
 		}
-		if full && left == 0 && a != act("delete") {
+		if full && left == 0 {
 			items[0].more = true
 			continue
 		}
-		it := w.pick([]*lexicon.Action{a}, objects[a], maxWriteObjects, w.canOffer)
+		it := w.pick([]saying{s}, w.allowed.objects[s], maxWriteObjects, w.canOffer)
+		if len(it.things) == 0 && s.Action == act("create") {
+			it.actions[0] = adding(w.lang)
+		}
 		after := undisclosed(append(slices.Clip(items), it))
-		if (after < left || (!full || a == act("delete")) && len(it.things) > 0) && w.canOffer(it) {
+		if (after < left || !full && len(it.things) > 0) && w.canOffer(it) {
 			items, left = append(items, it), after
 		}
 	}
-	// A verb with no object goes last, or it would seem to share the next one's.
-	isBare := func(it item) bool { return len(it.things) == 0 && !takesData(it.actions[0]) }
-	bare := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !isBare(it) })
-	if items = append(slices.DeleteFunc(items, isBare), bare...); undisclosed(items) > 0 {
-		items = append(slices.DeleteFunc(items, isBare), item{actions: []*lexicon.Action{act("write")}})
+	if left > 0 {
+		items = append(items, item{actions: say("write")})
 	}
 	return joined(items)
 }
 
-// code names the kinds of code that the allowed tools run.
-func (w *writer) code() []thing {
-	var things []thing
+// code names the kinds of code that the allowed tools run: those that only read, or the others.
+func (w *writer) code(reads bool) item {
+	it := item{actions: say("run")}
 	for _, c := range w.allowed.tools {
-		t := thing{"code", [2]string{"code", "code"}}
+		if !c.executes() && reads || !c.runsCode || (c.Effect.Effect == effect.Read) != reads {
+			continue
+		}
+		t := thing{"code", "code"}
 		switch about := slices.Concat(c.objects, c.context, c.extras, c.arguments, c.deeds[0].others, []string{c.deeds[0].key}); {
 		case slices.Contains(about, "sql"), slices.Contains(about, "query"):
-			t = thing{"sql", [2]string{"database queries", "requêtes sur la base"}}
+			t = thing{"sql", w.queries}
 		case slices.Contains(about, "command"):
-			t = thing{"command", [2]string{"commands", "commandes système"}} //nolint:misspell // French
+			t = thing{"command", w.commands}
 		}
-		if c.runsCode && c.Effect.Effect != effect.Read && !slices.Contains(things, t) {
-			things = append(things, t)
+		if !slices.Contains(it.things, t) {
+			it.things = append(it.things, t)
 		}
 	}
-	return things
+	return it
 }
 
 // cannotWrite is the limit of a read-only server.
 func (w *writer) cannotWrite() string {
-	limits := []item{{actions: []*lexicon.Action{act("create"), act("update"), act("delete")}}}
-	if hidden := w.hidden.objectsOf(); hidden[act("send")] != nil || hidden[act("reply")] != nil {
-		limits[0].actions = append(limits[0].actions, act("send"))
+	limits := []item{{actions: say("create", "update", "delete")}}
+	if w.hidden.of("send") != nil || w.hidden.of("reply") != nil {
+		limits[0].actions = say("create", "update", "delete", "send")
 	}
-	if unread := w.pick([]*lexicon.Action{act("read")}, w.hidden.objectsOf()[act("read")], maxWriteObjects, w.isOut); len(unread.things) > 0 && !unread.more {
+	if unread := w.pick(say("read"), w.hidden.of("read"), maxWriteObjects, w.isOut); len(unread.things) > 0 && !unread.more {
 		limits = append(limits, unread)
 	}
 	if sentence := w.denial(limits); w.holds(sentence) {
@@ -209,7 +217,7 @@ func (w *writer) cannotWrite() string {
 
 // isOut reports whether no allowed tool comes near to doing it.
 func (w *writer) isOut(it item) bool {
-	r := read(w.offer(w.can, []item{it}), w.tools)
+	r := w.read(w.offer(w.can, []item{it}))
 	unmet := slices.ContainsFunc(r.statements, func(s statement) bool {
 		allowed, _, _ := r.best(r.needOf(s))
 		return allowed == none
@@ -222,18 +230,17 @@ func (w *writer) limit() string {
 	if len(w.hidden.tools) == 0 {
 		return ""
 	}
-	objects := w.hidden.objectsOf()
-	actions := byImportance(objects)
-	slices.SortStableFunc(actions, func(a, b *lexicon.Action) int { return int(b.Impact) - int(a.Impact) })
+	actions := w.hidden.byImportance()
+	slices.SortStableFunc(actions, func(a, b saying) int { return int(b.Impact) - int(a.Impact) })
 	var limits []item
-	for _, a := range actions[:min(len(actions), maxLimits*3)] {
-		it := item{actions: []*lexicon.Action{a}}
-		if a.Doubtful || a == act("manage") || len(limits) == maxLimits {
+	for _, s := range actions[:min(len(actions), maxLimits*3)] {
+		it := item{actions: []saying{s}}
+		if s.Doubtful || s.Action == act("manage") || len(limits) == maxLimits {
 			continue
 		}
-		if (a.KindOf == nil && a.Impact > lexicon.Reads) && w.isOut(it) {
+		if s.KindOf == nil && s.Impact > lexicon.Reads && w.isOut(it) {
 			limits = append(limits, it)
-		} else if it = w.pick(it.actions, objects[a], maxWriteObjects-1, w.isOut); len(it.things) > 0 {
+		} else if it = w.pick(it.actions, w.hidden.objects[s], maxWriteObjects-1, w.isOut); len(it.things) > 0 {
 			limits = append(limits, it)
 		}
 	}

@@ -79,3 +79,34 @@ func checkWritten(t *testing.T, written string, tools []describe.Tool, lang desc
 		}
 	}
 }
+
+func TestWrittenDescriptionsUseNaturalWords(t *testing.T) {
+	for _, c := range []struct {
+		label, tools string
+		lang         describe.Language
+		want         string
+	}{
+		{"files", "read_file", describe.French, "Fichiers en lecture seule. Permet de consulter les fichiers."},
+		{"factures", "lire_facture", describe.English, "Invoices, read-only. Read invoices."},
+		{"mcp", "read_file", describe.French, "Serveur en lecture seule."},
+		{"google-maps", "get_place", describe.English, "Google Maps, read-only."},
+		{"rh", "lire_salarie", describe.French, "consulter les salariés"},
+		{"atlas", "list_instances", describe.French, "consulter les instances"},
+		{"docs", "search_documentation", describe.French, "rechercher dans la documentation"},
+		{"chat", "post_message add_reaction", describe.English, "post messages, and add reactions"},
+		{"forge", "star_repository fork_repository", describe.English, "fork and star repositories"},
+		{"forge", "star_repository", describe.French, "mettre à jour des repositories"},
+		{"forge", "get_branch git_commit", describe.English, "Can also create commits."},
+		{"bus", "subscribe_channel", describe.English, "subscribe to channels"},
+		{"jobs", "list_jobs stop_frobnication", describe.English, "Can also stop operations."},
+		{"jobs", "list_jobs create_frobnication", describe.English, "Can also add data."},
+	} {
+		saved, err := catalog.Parse([]byte(`[{"name":"` + strings.ReplaceAll(c.tools, " ", `"},{"name":"`) + `"}]`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := describe.Write(c.label, scope(t, saved, "*"), c.lang); !strings.Contains(got, c.want) {
+			t.Errorf("%s: %q lacks %q", c.tools, got, c.want)
+		}
+	}
+}

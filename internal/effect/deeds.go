@@ -13,6 +13,7 @@ import (
 // Deed is one thing that a tool does.
 type Deed struct {
 	Action *lexicon.Action // nil if no known verb says what
+	Verb   string          // that verb, folded
 	// Before and After are the other words of the name, on either side of its
 	// verb. Those of the selector's value come After.
 	Before, After []lexicon.Term
@@ -37,7 +38,7 @@ func Study(tool *catalog.Tool) Profile {
 	for _, choice := range e.schema.selector.choices {
 		head, tail := choice.nouns()
 		for _, v := range choice.verbs {
-			p.Deeds = append(p.Deeds, Deed{v.Action, slices.Concat(before, after), slices.Concat(head, tail)})
+			p.Deeds = append(p.Deeds, Deed{v.Action, v.word, slices.Concat(before, after), slices.Concat(head, tail)})
 		}
 	}
 	verbs := e.name.verbs
@@ -50,7 +51,7 @@ func Study(tool *catalog.Tool) Profile {
 		verbs = slices.Concat(verbs, s.verbs)
 	}
 	for _, v := range verbs {
-		p.Deeds = append(p.Deeds, Deed{v.Action, before, after})
+		p.Deeds = append(p.Deeds, Deed{v.Action, v.word, before, after})
 	}
 	for _, v := range s.verbs {
 		p.Described = append(p.Described, v.Action)

@@ -66,7 +66,8 @@ type Object struct {
 	Name   string
 	Traits Trait
 	Near   []*Object // what a server that lacks this object may call it
-	Plural [2]string // by Language
+	// Singular and Plural are its usual name, by Language.
+	Singular, Plural [2]string
 }
 
 // Is reports whether o has one of the traits. A nil object has none.
@@ -115,6 +116,16 @@ type Entry struct {
 type noun struct {
 	object *Object
 	plural bool
+	many   string // its plural, as it is written
+}
+
+// PluralIn returns the plural of the spelling itself, if that is a word of lang for
+// the entry's object, and else the object's usual plural. The entry must have an object.
+func (e Entry) PluralIn(lang Language) string {
+	if n := e.nouns[lang]; n.object == e.Object {
+		return n.many
+	}
+	return e.Object.Plural[lang]
 }
 
 // In returns the entry as a text in lang means it: "salaries" are pay in

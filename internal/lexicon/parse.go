@@ -104,12 +104,12 @@ func (t *tables) addNoun(object *Object, word string, lang Language) {
 		many = one
 	}
 	if object.Plural[lang] == "" {
-		object.Plural[lang] = spaced(many)
+		object.Singular[lang], object.Plural[lang] = spaced(one), spaced(many)
 	}
 	for _, written := range []string{one, many} {
 		t.entries.Edit(Spelling(written), func(e *Entry) {
 			if e.nouns[lang].object == nil {
-				e.nouns[lang] = noun{object, written != one}
+				e.nouns[lang] = noun{object, written != one, spaced(many)}
 			}
 			*e = e.In(French).In(English)
 		})
