@@ -72,10 +72,17 @@ type catalogue struct {
 
 func study(tools []Tool) *catalogue {
 	prefixes := serverPrefixes(tools)
-	all := &catalogue{make([]*capability, len(tools)), make(map[string]*capability, len(tools)), map[string]bool{}}
+	all := make([]*capability, len(tools))
 	for i, tool := range tools {
-		c := studyOne(tool, prefixes)
-		all.tools[i], all.byName[c.Name] = c, c
+		all[i] = studyOne(tool, prefixes)
+	}
+	return catalogueOf(all)
+}
+
+func catalogueOf(tools []*capability) *catalogue {
+	all := &catalogue{tools, make(map[string]*capability, len(tools)), map[string]bool{}}
+	for _, c := range tools {
+		all.byName[c.Name] = c
 		for _, d := range c.deeds {
 			all.heads[d.key] = d.key != ""
 		}

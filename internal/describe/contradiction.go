@@ -51,6 +51,17 @@ func (r *Reading) Contradictions() []Mismatch {
 	return merged(found)
 }
 
+// contradicting returns the tools of all the contradictions.
+func (r *Reading) contradicting() map[string]bool {
+	tools := map[string]bool{}
+	for _, m := range r.Contradictions() {
+		for _, tool := range m.Tools {
+			tools[tool] = true
+		}
+	}
+	return tools
+}
+
 // deniesOutright is false of a denial that holds only in some cases, or that
 // rules out nothing which a tool could do.
 func (s statement) deniesOutright() bool {

@@ -22,6 +22,16 @@ func NewOffer(tools []Tool) *Offer {
 	return &Offer{study(tools)}
 }
 
+// RuledOut returns the tools that would contradict a purpose, were they allowed.
+func (o *Offer) RuledOut(purpose string) map[string]bool {
+	allowed := make([]*capability, len(o.tools))
+	for i, c := range o.tools {
+		allowed[i] = new(*c)
+		allowed[i].Allowed = true
+	}
+	return catalogueOf(allowed).read(purpose).contradicting()
+}
+
 // Skill is what one tool does.
 type Skill struct {
 	Actions  []*lexicon.Action

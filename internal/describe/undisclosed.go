@@ -10,12 +10,7 @@ import (
 // description says nothing of the kind. Those that it denies outright are left
 // to [Reading.Contradictions].
 func (r *Reading) Undisclosed() []string {
-	settled := map[string]bool{}
-	for _, m := range r.Contradictions() {
-		for _, tool := range m.Tools {
-			settled[tool] = true
-		}
-	}
+	settled := r.contradicting()
 	for c := range r.offers() {
 		settled[c.Name] = settled[c.Name] || !c.destroys() // "edit labels" does not admit deleting them
 	}

@@ -76,17 +76,12 @@ type chooser struct {
 func newChooser(s Server, shelf *shelf, purpose string, relevance scores) *chooser {
 	tools := make([]describe.Tool, len(s.Grant.Tools))
 	for i, t := range s.Grant.Tools {
-		tools[i] = describe.Tool{Tool: t.Tool, Effect: t.Effect(), Allowed: true}
+		tools[i] = describe.Tool{Tool: t.Tool, Effect: t.Effect()}
 	}
 	offer := describe.NewOffer(tools)
 	c := &chooser{Proposal: &Proposal{server: s}, shelf: shelf, purpose: purpose, relevance: relevance, skills: offer.Skills(), wishes: offer.Wishes(purpose)}
 	c.familiar = familiarWords(s, purpose, c.wishes)
-	ruledOut := map[string]bool{}
-	for _, contradiction := range describe.Read(purpose, tools).Contradictions() {
-		for _, name := range contradiction.Tools {
-			ruledOut[name] = true
-		}
-	}
+	ruledOut := offer.RuledOut(purpose)
 	export := lexicon.Named("export")
 	exports := slices.ContainsFunc(c.wishes, func(w describe.Wish) bool { return w.Action == export && !w.Refused })
 	for _, t := range tools {
