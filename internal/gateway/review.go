@@ -1,13 +1,11 @@
 package gateway
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/tamis-mcp/tamis/internal/catalog"
 	"github.com/tamis-mcp/tamis/internal/check"
 	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/lock"
@@ -37,10 +35,8 @@ func pins(cfg *config.Config) (map[string]*policy.Pins, error) {
 		return nil, err
 	}
 	byLabel := map[string]*policy.Pins{}
-	// Were a server outside the lock served as it is, renaming one would drop its pins.
-	nothing := &policy.Pins{At: policy.Position{File: file.Path}, Approved: new(catalog.Catalog)}
 	for _, server := range cfg.Servers {
-		byLabel[server.Label] = cmp.Or(file.Pins(server.Label), nothing)
+		byLabel[server.Label] = file.Pins(server.Label)
 	}
 	return byLabel, nil
 }
