@@ -3,7 +3,6 @@
 package audit
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -16,11 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/tamis-mcp/tamis/internal/config"
-	"github.com/tamis-mcp/tamis/internal/rawjson"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
 
@@ -35,15 +30,13 @@ type Log struct {
 	calls    atomic.Uint64
 
 	mu          sync.Mutex
-	next        *batch       // the write that a new record joins, if one is waiting
-	lines       bytes.Buffer // the records of next
-	encoder     jsontext.Encoder
-	encoding    Record
+	next        *batch // the write that a new record joins, if one is waiting
+	lines       []byte // the records of next
 	subscribers []*func(Record)
 
 	writing   sync.Mutex     // taken before mu
 	out       io.WriteCloser // nil once closed
-	spare     bytes.Buffer
+	spare     []byte
 	lastWrite time.Time
 }
 
@@ -118,10 +111,7 @@ func (l *Log) After(e Entry, o Outcome) error {
 // append returns once r is written. The first record of a batch writes it.
 func (l *Log) append(r *Record) error {
 	l.mu.Lock()
-	if err := l.encode(r); err != nil {
-		l.mu.Unlock()
-		return fmt.Errorf("encoding an audit record: %w", err)
-	}
+	l.lines = r.appendLine(l.lines)
 	first := l.next == nil
 	if first {
 		l.next = new(batch)
@@ -144,18 +134,6 @@ func (l *Log) append(r *Record) error {
 	return nil
 }
 
-// encode adds r to lines, whole or not at all. It allocates nothing.
-func (l *Log) encode(r *Record) error {
-	before := l.lines.Len()
-	l.encoding = *r
-	l.encoder.Reset(&l.lines, rawjson.Lenient)
-	err := json.MarshalEncode(&l.encoder, &l.encoding)
-	if err != nil {
-		l.lines.Truncate(before)
-	}
-	return err
-}
-
 func (l *Log) flush() error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
@@ -163,15 +141,14 @@ func (l *Log) flush() error {
 		runtime.Gosched()
 	}
 
-	l.spare.Reset()
 	l.mu.Lock()
-	l.next, l.lines, l.spare = nil, l.spare, l.lines
+	l.next, l.lines, l.spare = nil, l.spare[:0], l.lines
 	l.mu.Unlock()
 
 	if l.out == nil {
 		return os.ErrClosed
 	}
-	_, err := l.out.Write(l.spare.Bytes())
+	_, err := l.out.Write(l.spare)
 	l.lastWrite = time.Now()
 	return err
 }

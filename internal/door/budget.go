@@ -100,11 +100,12 @@ func ChargeValues(r *http.Request, values int) error {
 func Sending(w http.ResponseWriter, r *http.Request, size int) (sent func()) {
 	timeout, release := WriteTimeout, func() {}
 	if body, ok := r.Body.(*metered); ok && size > freeBytes {
-		spent := &body.share.budget.spent
-		if spent.Add(int64(size)) <= body.share.limit {
-			release = func() { spent.Add(-int64(size)) }
+		share := body.share
+		charge, spent := min(int64(size), share.limit-share.charged), &share.budget.spent // one that is alone fits
+		if spent.Add(charge) <= share.limit {
+			release = func() { spent.Add(-charge) }
 		} else {
-			spent.Add(-int64(size))
+			spent.Add(-charge)
 			timeout = hurriedWriteTimeout
 		}
 	}

@@ -68,7 +68,7 @@ func TestAnAnswerPastTheBudgetMustBeReadQuickly(t *testing.T) {
 		sent = Sending(w, &budget.Open(httptest.NewRequest("POST", "/", nil), limit).Request, size)
 		return time.Until(w.deadline) <= hurriedWriteTimeout, sent
 	}
-	first, sent := send(limit)
+	first, sent := send(2 * limit)
 	second, _ := send(limit / 2)
 	small, _ := send(freeBytes)
 	sent()

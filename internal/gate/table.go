@@ -48,6 +48,13 @@ type Server struct {
 	offer  *offer
 }
 
+func (s *Server) granted() []*policy.Tool {
+	if s.offer == nil {
+		return nil
+	}
+	return s.offer.grant.Tools
+}
+
 func (s *Server) deferred() bool { return len(s.Tools) > 0 && s.offer.grant.Deferred }
 
 // table is the one list of visible tools that listing, search and calling share.
@@ -65,16 +72,18 @@ type table struct {
 
 // newTable names the servers' tools. reserved are the caller's own functions.
 func newTable(servers []*Server, naming naming, reserved []string) *table {
-	t := &table{naming: naming, servers: servers, byName: map[string]*Tool{}}
-	wants := make(map[string]int, len(reserved))
+	count := 0
+	for _, s := range servers {
+		count += len(s.granted())
+	}
+	t := &table{naming: naming, servers: servers, byName: make(map[string]*Tool, count)}
+	wants := make(map[string]int, len(reserved)+count)
 	for _, name := range reserved {
 		wants[name]++
 	}
 	for _, s := range servers {
-		if s.offer == nil {
-			continue
-		}
-		for _, visible := range s.offer.grant.Tools {
+		s.Tools = slices.Grow(s.Tools, len(s.granted()))
+		for _, visible := range s.granted() {
 			tool := newTool(naming.spell(s.Label, visible.Name, 0), s, visible)
 			s.Tools = append(s.Tools, tool)
 			wants[tool.Name]++

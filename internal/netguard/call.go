@@ -56,6 +56,7 @@ func (e *UnsentError) Unwrap() error { return e.error }
 type CallClient struct {
 	general *http.Client
 	direct  direct
+	life    context.Context
 	close   context.CancelFunc
 }
 
@@ -73,7 +74,7 @@ func NewCallClient(guarded bool, trust *tls.Config) *CallClient {
 		}
 		return conn, err
 	}
-	return &CallClient{client, newDirect(transport), end}
+	return &CallClient{client, newDirect(transport), life, end}
 }
 
 // Close ends every connection, those in use too. The goroutine that expires a
@@ -86,6 +87,9 @@ func (c *CallClient) Close() {
 
 // Do sends r. Its errors hold no URL, and are [*UnsentError] if r is known not to have left.
 func (c *CallClient) Do(ctx context.Context, r Request) (*Response, error) {
+	if c.life.Err() != nil {
+		return nil, &UnsentError{net.ErrClosed}
+	}
 	if host := c.direct.route(r); host != nil {
 		return host.do(ctx, r)
 	}

@@ -236,12 +236,16 @@ func TestAReboundBodyOutlivesItsRequest(t *testing.T) {
 func TestClosingTheClientFailsItsRequests(t *testing.T) {
 	eitherWay(t, func(t *testing.T, post func(string) Request) {
 		client := callClient(t, nil)
-		address, _ := scripted(t, func(net.Conn, *http.Request) bool {
+		address, dials := scripted(t, func(net.Conn, *http.Request) bool {
 			client.Close()
 			return true
 		})
 		if _, err := client.Do(t.Context(), post(address)); err == nil {
 			t.Error("it succeeded")
+		}
+		var unsent *UnsentError
+		if _, err := client.Do(t.Context(), post(address)); !errors.As(err, &unsent) || dials.Load() > 1 {
+			t.Errorf("a later request: %v, after %d dials", err, dials.Load())
 		}
 	})
 }

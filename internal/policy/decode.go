@@ -1,12 +1,10 @@
 package policy
 
 import (
-	"bytes"
 	stdjson "encoding/json" //nolint:depguard // only for Number, the validator's exact number type
 	"errors"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,20 +17,14 @@ const (
 	maxExponentDigits = 3
 )
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
-
 // decode is the one strict scan of a call's arguments: valid UTF-8, no duplicate
 // keys, bounded depth and size. It hands each number's digits to number.
 func decode(data jsontext.Value, number func(digits string) (any, error)) (any, error) {
 	if err := rawjson.CheckDepth(data); err != nil {
 		return nil, err
 	}
-	dec := decoders.Get().(*jsontext.Decoder)
-	defer func() {
-		dec.Reset(new(bytes.Buffer)) // let go of data
-		decoders.Put(dec)
-	}()
-	dec.Reset(bytes.NewBuffer(data))
+	dec := rawjson.NewDecoder(data)
+	defer dec.Release()
 	value, err := decodeValue(dec, number)
 	if err != nil {
 		return nil, err
@@ -43,7 +35,7 @@ func decode(data jsontext.Value, number func(digits string) (any, error)) (any, 
 	return value, nil
 }
 
-func decodeValue(dec *jsontext.Decoder, number func(string) (any, error)) (any, error) {
+func decodeValue(dec *rawjson.Decoder, number func(string) (any, error)) (any, error) {
 	token, err := dec.ReadToken()
 	if err != nil {
 		return nil, err

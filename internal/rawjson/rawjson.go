@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,18 +38,37 @@ type Member struct {
 // receiver, so one Object may be shared between goroutines.
 type Object []Member
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+// Decoder reads tokens from bytes, which it does not copy.
+type Decoder struct {
+	jsontext.Decoder
+	input bytes.Buffer
+}
+
+var decoders = sync.Pool{New: func() any { return new(Decoder) }}
+
+// NewDecoder returns a decoder of data, which the caller must release.
+func NewDecoder(data []byte, opts ...json.Options) *Decoder {
+	dec := decoders.Get().(*Decoder)
+	dec.load(data, opts...)
+	return dec
+}
+
+// Release lets go of the data, and keeps the decoder for another caller.
+func (d *Decoder) Release() {
+	d.load(nil)
+	decoders.Put(d)
+}
+
+func (d *Decoder) load(data []byte, opts ...json.Options) {
+	d.input = *bytes.NewBuffer(data)
+	d.Reset(&d.input, opts...)
+}
 
 // ParseObject splits data into members, whose values alias data. Unless opts
 // say otherwise, duplicate names and invalid UTF-8 are errors at any depth.
 func ParseObject(data []byte, opts ...json.Options) (Object, error) {
-	dec := decoders.Get().(*jsontext.Decoder)
-	defer func() {
-		dec.Reset(new(bytes.Buffer)) // let go of data
-		decoders.Put(dec)
-	}()
-	dec.Reset(bytes.NewBuffer(data), opts...)
-
+	dec := NewDecoder(data, opts...)
+	defer dec.Release()
 	if open, err := dec.ReadToken(); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	} else if open.Kind() != '{' {
@@ -183,8 +203,8 @@ func Unquote(v jsontext.Value) string {
 	if plain, ok := bytes.CutSuffix(v[1:], []byte(`"`)); ok && bytes.IndexByte(plain, '\\') < 0 && utf8.Valid(plain) && v[0] == '"' {
 		return string(plain)
 	}
-	s, _ := jsontext.AppendUnquote(nil, v) // as in AppendQuote
-	return string(s)
+	s, _ := jsontext.AppendUnquote(nil, v)            // as in AppendQuote
+	return unsafe.String(unsafe.SliceData(s), len(s)) // nothing else holds s, which may be a whole request
 }
 
 // IsTrue reports whether v is the JSON value true.
@@ -205,9 +225,9 @@ func Of(v any) jsontext.Value {
 // Digest returns the hex SHA-256 of v in canonical form, so that it ignores
 // whitespace and key order. Numbers keep every digit.
 func Digest(v jsontext.Value) string {
-	canonical, _ := jsontext.AppendFormat(nil, v, jsontext.ReorderRawObjects(true)) // v itself, if that is not JSON
+	canonical, _ := jsontext.AppendFormat(make([]byte, 0, 256), v, jsontext.ReorderRawObjects(true)) // v itself, if that is not JSON
 	sum := sha256.Sum256(canonical)
-	return hex.EncodeToString(sum[:])
+	return string(hex.AppendEncode(make([]byte, 0, 2*sha256.Size), sum[:]))
 }
 
 // CheckDepth reports an error if data nests deeper than [MaxDepth], or holds more
@@ -217,7 +237,8 @@ func CheckDepth(data []byte) error {
 		(len(data) < MaxValues || bytes.Count(data, []byte(",")) < MaxValues/2-2*MaxDepth) {
 		return nil
 	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data), Lenient)
+	dec := NewDecoder(data, Lenient)
+	defer dec.Release()
 	values := 0
 	for token, err := dec.ReadToken(); err == nil; token, err = dec.ReadToken() {
 		if kind := token.Kind(); kind != '}' && kind != ']' {

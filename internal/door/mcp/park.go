@@ -18,6 +18,7 @@ const (
 	maxParked          = 1024
 	maxParkedPerCaller = 256
 	maxParkedBytes     = 256 << 20 // of their arguments, which have left the doors' budget
+	smallArguments     = 64 << 10  // are parked whatever others hold
 	maxParkedTime      = 10 * time.Minute
 )
 
@@ -128,7 +129,7 @@ func (p *parking) park(c *detached, q *question) outcome {
 			own++
 		}
 	}
-	if p.closed || len(p.parked) >= maxParked || own >= maxParkedPerCaller || size >= maxParkedBytes {
+	if p.closed || len(p.parked) >= maxParked || own >= maxParkedPerCaller || size >= maxParkedBytes && c.size > smallArguments {
 		c.cancel()
 		return outcome{err: failure("the call had begun and is cancelled: the server has a question, and too many calls are waiting for "+
 			"answers (the limit is %d for a caller, %d and %d MiB in all)", maxParkedPerCaller, maxParked, maxParkedBytes>>20)}

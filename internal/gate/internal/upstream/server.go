@@ -149,7 +149,9 @@ func (s *Server) addBusy(n int) {
 	defer s.mu.Unlock()
 	s.busy += n
 	s.endIfDismissed()
-	s.used.Store(time.Now().UnixNano())
+	if s.busy == 0 { // until then it is not retired
+		s.used.Store(time.Now().UnixNano())
+	}
 }
 
 // retire ends session if nobody has wanted it for the given time.

@@ -170,6 +170,12 @@ func (t *streamable) settle(c *call, resp *netguard.Response) {
 func (t *streamable) answerFromEvents(ctx context.Context, c *call, body io.Reader) (*mcpwire.Message, error) {
 	var at position
 	answer, err := t.readEvents(ctx, body, c, &at)
+	if answer != nil {
+		return answer, nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.session.server.pool.ctx, cancel)()
 	for fruitless := 0; isTransient(err) && at.id != "" && !c.modern && fruitless < maxFruitlessResumes; fruitless++ {
 		if sleep(ctx, cmp.Or(at.pause, defaultResumePause)) != nil {
 			break
