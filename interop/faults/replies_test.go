@@ -178,6 +178,16 @@ func TestHundredsOfEndlessRepliesAtOnce(t *testing.T) {
 	}
 }
 
+func TestHundredsOfEndlessModelRepliesAtOnce(t *testing.T) {
+	answer := flood(asJSON, `{"choices":"`, "x")
+	model := socket.New(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { answer(w) }))
+	crm := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("get")})
+	g := serve(t, "%sservers: {crm: {server_url: %q}}\nlimits: {model_timeout: 4s}", modelYAML(model.Origin), crm.URL)
+	crowd(t, 200, func() reply { return g.respond(`"input":"Go."`).reply }, "", "model")
+	g.stillServes()
+	g.staysUnder(capForCrowd)
+}
+
 func TestLargeResultsThatNobodyReads(t *testing.T) {
 	const clients, size = 60, 32 << 20
 	result := `{"content":[{"type":"text","text":"` + filler(size) + `"}]}`
