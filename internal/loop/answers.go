@@ -15,8 +15,6 @@ import (
 type answered struct {
 	asked   convo.Item
 	approve bool
-	// ran is the call's outcome, if a request that then failed has already made it.
-	ran *convo.Call
 }
 
 // newAnswers returns the request's answers that are yet to be acted on. A
@@ -56,8 +54,8 @@ func (r *run) newAnswers(ctx context.Context) ([]answered, error) {
 		if call.Call.Status != convo.Asked || !it.Answer.Approve && i < replied {
 			continue
 		}
-		a, err := r.checkAnswer(ctx, i, answered{asked: call, approve: it.Answer.Approve})
-		if err != nil {
+		a := answered{asked: call, approve: it.Answer.Approve}
+		if err := r.checkAnswer(ctx, i, a); err != nil {
 			return nil, err
 		}
 		answers = append(answers, a)
@@ -66,25 +64,30 @@ func (r *run) newAnswers(ctx context.Context) ([]answered, error) {
 }
 
 // checkAnswer refuses the answer in item i if it cannot be acted on.
-func (r *run) checkAnswer(ctx context.Context, i int, a answered) (answered, error) {
+func (r *run) checkAnswer(ctx context.Context, i int, a answered) error {
 	err := r.view.CheckApproval(ctx, a.asked.Call.Approval)
 	if refused, ok := errors.AsType[*gate.RefusedError](err); ok {
-		if a.ran = r.keptOutcome(ctx, a.asked.Call.Approval); a.ran == nil && (a.approve || refused.Unknown) {
-			return a, fault.Field("input", "the call that item %d answers cannot be made: %s", i, refused.Reason)
+		// To go on from the call's result alone would repeat the calls that followed it.
+		if ran, failed := r.keptOutcome(ctx, a.asked.Call.Approval); ran != nil {
+			return fault.Field("input", `the call that item %d answers has run, in a response that then failed; `+
+				`to go on from there, leave out the input and set previous_response_id to "resp_%s"`, i, failed)
+		}
+		if a.approve || refused.Unknown {
+			return fault.Field("input", "the call that item %d answers cannot be made: %s", i, refused.Reason)
 		}
 	} else if err != nil {
-		return a, err
+		return err
 	}
 	if a.approve && r.view.Lookup(r.gateCall(a.asked).Name) == nil {
-		return a, fault.Field("tools", "item %d approves a call to a tool that this request does not offer; repeat the mcp entry for %q", i, a.asked.Call.Server)
+		return fault.Field("tools", "item %d approves a call to a tool that this request does not offer; repeat the mcp entry for %q", i, a.asked.Call.Server)
 	}
-	return a, nil
+	return nil
 }
 
 // keptOutcome returns an approved call that ran in a response which then failed, or nil.
-func (r *run) keptOutcome(ctx context.Context, approval string) *convo.Call {
-	call, _ := r.Store.Outcome(ctx, r.req.Caller.Owner(), approval) // without it, the outcome is unknown
-	return call
+func (r *run) keptOutcome(ctx context.Context, approval string) (call *convo.Call, response string) {
+	call, response, _ = r.Store.Outcome(ctx, r.req.Caller.Owner(), approval) // without it, the outcome is unknown
+	return call, response
 }
 
 // noteLostOutcomes finds the calls that still wait in this history, but were
@@ -102,7 +105,8 @@ func (r *run) noteLostOutcomes(ctx context.Context) {
 			settled[it.Call.Approval] = true
 		case lookups > 0:
 			if lookups--; r.view.Answered(ctx, it.Call.Approval) {
-				r.history = append(r.history, convo.Item{Kind: convo.ServerCall, Call: cmp.Or(r.keptOutcome(ctx, it.Call.Approval), &convo.Call{
+				ran, _ := r.keptOutcome(ctx, it.Call.Approval)
+				r.history = append(r.history, convo.Item{Kind: convo.ServerCall, Call: cmp.Or(ran, &convo.Call{
 					Approval: it.Call.Approval, Status: convo.Failed,
 					Error: "the outcome is unknown: the user answered the request for approval elsewhere, so the call may have run",
 				})})
@@ -111,20 +115,19 @@ func (r *run) noteLostOutcomes(ctx context.Context) {
 	}
 }
 
-// actOnAnswers runs the approved calls and spends the refused ones. A call that
-// has run is reported again with its outcome, whatever the answer now is.
+// actOnAnswers runs the approved calls and spends the refused ones.
 func (r *run) actOnAnswers(ctx context.Context) error {
 	var approved []convo.Item
 	for _, a := range r.answers {
 		call := *a.asked.Call
-		if !a.approve && a.ran == nil {
+		if !a.approve {
 			if err := r.view.Decline(ctx, call.Approval, r.gateCall(a.asked)); err != nil {
 				return err
 			}
 			continue
 		}
 		call.Status = convo.Running
-		approved = append(approved, convo.Item{Kind: convo.ServerCall, ID: newID(), Call: cmp.Or(a.ran, &call)})
+		approved = append(approved, convo.Item{Kind: convo.ServerCall, ID: newID(), Call: &call})
 	}
 	if len(approved) == 0 {
 		return nil

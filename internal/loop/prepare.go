@@ -79,8 +79,12 @@ func (r *run) recall(ctx context.Context) error {
 			located.Field = "previous_response_id"
 			return &located
 		}
-		for _, earlier := range chain {
-			r.history = append(append(r.history, earlier.Input...), earlier.Output...)
+		for i, earlier := range chain {
+			next := r.response
+			if i+1 < len(chain) {
+				next = chain[i+1]
+			}
+			r.history = append(append(r.history, earlier.Input...), continued(earlier, next.Input)...)
 		}
 		if r.req.InheritInstructions {
 			r.response.Instructions = cmp.Or(r.response.Instructions, chain[len(chain)-1].Instructions)
@@ -88,6 +92,29 @@ func (r *run) recall(ctx context.Context) error {
 	}
 	r.history = append(r.history, r.response.Input...)
 	return nil
+}
+
+// continued returns the output from which the next input goes on. What follows the last server
+// call of a failed response is unfinished, and counts only if that input answers a call in it.
+func continued(earlier *convo.Response, next []convo.Item) []convo.Item {
+	if earlier.Stop != convo.StopFailed {
+		return earlier.Output
+	}
+	given := map[string]bool{}
+	for _, it := range next {
+		if it.Kind == convo.FunctionResult {
+			given[it.Call.ID] = true
+		}
+	}
+	for i, it := range slices.Backward(earlier.Output) {
+		if it.Kind == convo.FunctionCall && given[it.Call.ID] {
+			break
+		}
+		if it.Kind == convo.ServerCall {
+			return earlier.Output[:i+1]
+		}
+	}
+	return earlier.Output
 }
 
 // offerTools sets the functions of every turn, and those of a forced first turn.

@@ -68,19 +68,19 @@ func (db *database) linkOutcomes(ctx context.Context, owner string, r *convo.Res
 	return nil
 }
 
-// Outcome returns the call that ran under one of the owner's approvals, if its
-// response then failed and is still stored. Otherwise it returns [ErrNotFound].
-func (s *Store) Outcome(ctx context.Context, owner, approval string) (*convo.Call, error) {
+// Outcome returns the call that ran under one of the owner's approvals and the id of its
+// response, if that then failed and is still stored. Otherwise it returns [ErrNotFound].
+func (s *Store) Outcome(ctx context.Context, owner, approval string) (*convo.Call, string, error) {
 	r, err := s.response(ctx, `(SELECT outcome FROM tamis_approvals WHERE id = $1)`, owner, approval)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	for _, it := range r.Output {
 		if it.Call != nil && it.Call.Approval == approval {
-			return it.Call, nil
+			return it.Call, r.ID, nil
 		}
 	}
-	return nil, ErrNotFound
+	return nil, "", ErrNotFound
 }
 
 // approval returns the row also with [ErrUsed] and [ErrExpired].

@@ -263,22 +263,27 @@ func TestAnApprovedCallIsFoundAfterItsResponseFailed(t *testing.T) {
 	onEngines(t, func(t *testing.T, opts Options) {
 		s, ctx := open(t, opts), t.Context()
 		must(t, s.CreateApproval(ctx, Approval{"a", "ada", "b", time.Now().Add(day)}))
-		wantError(t, errOf(s.Outcome(ctx, "ada", "a")), ErrNotFound)
+		wantNone := func(owner string) {
+			t.Helper()
+			_, _, err := s.Outcome(ctx, owner, "a")
+			wantError(t, err, ErrNotFound)
+		}
+		wantNone("ada")
 		ran, turnedAway := &convo.Call{Approval: "a", Result: []byte(`{}`)}, &convo.Call{Approval: "a", Error: "already answered"}
 		for i, call := range []*convo.Call{ran, turnedAway} {
 			must(t, s.SaveResponse(ctx, "ada", &convo.Response{
 				ID: strconv.Itoa(i), Stop: convo.StopFailed, Err: errors.New("SECRET"), Output: []convo.Item{{Kind: convo.ServerCall, Call: call}},
 			}))
 		}
-		if got, err := s.Outcome(ctx, "ada", "a"); !cmp.Equal(got, ran) {
-			t.Errorf("got %+v, %v", got, err)
+		if got, id, err := s.Outcome(ctx, "ada", "a"); !cmp.Equal(got, ran) || id != "0" {
+			t.Errorf("got %+v in %q, %v", got, id, err)
 		}
 		failed, err := s.Response(ctx, "ada", "0")
 		must(t, err)
 		wantMessage(t, failed.Err, "internal error")
-		wantError(t, errOf(s.Outcome(ctx, "bob", "a")), ErrNotFound)
+		wantNone("bob")
 		must(t, s.DeleteResponse(ctx, "ada", "0"))
-		wantError(t, errOf(s.Outcome(ctx, "ada", "a")), ErrNotFound)
+		wantNone("ada")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tamis-mcp/tamis/internal/testing/gatewaytest"
 	"github.com/tamis-mcp/tamis/internal/testing/mcptest"
 	"github.com/tamis-mcp/tamis/internal/testing/modeltest"
 )
@@ -50,25 +51,62 @@ func TestAFailureBeforeAnyCallIsNotStored(t *testing.T) {
 	refused(t, r.get("/responses/"+r.ask(`"stream":true`).text("id")), http.StatusNotFound, "")
 }
 
-func TestAnApprovalSentAgainAfterAFailureGetsItsCallsResult(t *testing.T) {
+func TestAnApprovalSentAgainAfterAFailureNamesTheResponseToContinue(t *testing.T) {
 	eachFlavour(t, func(t *testing.T, prefix string) {
-		down := modeltest.Fail(http.StatusBadRequest, "no")
-		r := newRig(t, prefix, "", modeltest.New(t, modeltest.Call("get_contact", "{}"), down, down, modeltest.Say("Ada.")))
-		first := r.ask("%s", asking)
-		approval := fmt.Sprintf(`"previous_response_id":%q, "input":[%s],%s`, first.text("id"), answer(first.items("mcp_approval_request")[0], true), asking)
-		for range 2 {
-			contains(t, refused(t, r.post(approval), http.StatusBadRequest, ""), "refused the request")
+		r := newRig(t, prefix, "", modeltest.New(t,
+			modeltest.Call("get_contact", "{}"), modeltest.Call("delete_contact", "{}"), modeltest.Fail(http.StatusBadRequest, "no"), modeltest.Say("Done.")))
+		tools := `"tools":[{"type":"mcp","server_label":"crm","require_approval":{"never":{"tool_names":["delete_contact"]}}}]`
+		first := r.ask("%s", tools)
+		send := func(approve bool) gatewaytest.Reply {
+			return r.post(fmt.Sprintf(`"previous_response_id":%q, "input":[%s],%s`, first.text("id"), answer(first.items("mcp_approval_request")[0], approve), tools))
 		}
+		failed := parse(t, send(true).Body).text("response.id")
 		r.restart()
-		contains(t, column(r.ask(`"stream":true,%s`, approval).items("mcp_call"), "output"), "Ada")
-		contains(t, r.model.Last().Texts("result")[0], "Ada")
-		equal(t, "calls", len(r.server.Calls()), 1)
+		for _, approve := range []bool{true, false} {
+			contains(t, refused(t, send(approve), http.StatusBadRequest, "input"), fmt.Sprintf("previous_response_id to %q", failed))
+		}
+
+		r.ask(`"previous_response_id":%q, "input":[],%s`, failed, tools)
+		equal(t, "history", r.model.Last().Kinds(), "user call result call result")
+		refused(t, send(true), http.StatusBadRequest, "input")
+		equal(t, "calls", len(r.server.Calls()), 2)
 	})
+}
+
+func TestAContinuedFailureLeavesOutTheTurnThatFailed(t *testing.T) {
+	r := newRig(t, xai, "", modeltest.New(t,
+		modeltest.Call("get_contact", "{}"), modeltest.FailMidway("Ada is", "the engine stalled"), modeltest.Say("Ada."), modeltest.Say("Yes.")))
+	failed := r.ask(`"stream":true,"tools":[%s]`, crm)
+	next := r.ask(`"previous_response_id":%q, "input":[],"tools":[%s]`, failed.text("id"), crm)
+	equal(t, "history", r.model.Last().Kinds(), "user call result")
+	r.ask(`"previous_response_id":%q,"tools":[%s]`, next.text("id"), crm)
+	equal(t, "what the model has said", r.model.Last().Texts("assistant"), []string{"Ada."})
+}
+
+func TestAContinuedFailureKeepsFunctionCallsOnlyIfTheyAreAnswered(t *testing.T) {
+	tools := crm + `,{"type":"function","name":"weather"}`
+	ok := modeltest.Say("Ada.")
+	r := newRig(t, xai, "", modeltest.New(t, modeltest.Call("get_contact", "{}").And("weather", "{}"), ok, ok, ok))
+	started := make(chan struct{})
+	r.server.SetTools(mcptest.Tool{Name: "get_contact", Handler: func(c *mcptest.Call) (string, error) {
+		close(started)
+		return mcptest.Hang(c)
+	}})
+	id := r.leaveAt("response.mcp_call.in_progress", tools, func() { <-started })
+	r.restart()
+
+	r.ask(`"previous_response_id":%q, "input":[],"tools":[%s]`, id, tools)
+	equal(t, "unanswered", r.model.Last().Kinds(), "user call result")
+
+	call := r.read(r.get("/responses/" + id)).items("function_call")[0].text("call_id")
+	next := r.ask(`"previous_response_id":%q, "input":[{"type":"function_call_output","call_id":%q,"output":"rain"}],"tools":[%s]`, id, call, tools)
+	r.ask(`"previous_response_id":%q,"tools":[%s]`, next.text("id"), tools)
+	equal(t, "answered", r.model.Last().Kinds(), "user call call result result assistant user")
 }
 
 func TestAResultIsKeptWhenTheClientLeavesAfterItsCall(t *testing.T) {
 	r := newRig(t, xai, "", modeltest.New(t, modeltest.Call("get_contact", "{}"), modeltest.Turn{Wait: make(chan struct{})}))
-	id := r.leaveAt("response.mcp_call.completed", func() {})
+	id := r.leaveAt("response.mcp_call.completed", crm, func() {})
 	r.restart()
 	stored := r.read(r.get("/responses/" + id))
 	contains(t, stored.text("error.message"), "cancelled")
@@ -86,9 +124,9 @@ func TestNothingRunsForAResponseThatCouldNotBeStored(t *testing.T) {
 }
 
 // leaveAt streams a request up to an event, hangs up once ready returns, and returns the response's id.
-func (r *rig) leaveAt(event string, ready func()) (id string) {
+func (r *rig) leaveAt(event, tools string, ready func()) (id string) {
 	r.t.Helper()
-	res, err := http.Post(r.URL+"/v1/responses", "application/json", strings.NewReader(`{"model":"xai","input":"hi","stream":true,"tools":[`+crm+`]}`))
+	res, err := http.Post(r.URL+"/v1/responses", "application/json", strings.NewReader(`{"model":"xai","input":"hi","stream":true,"tools":[`+tools+`]}`))
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -140,7 +178,7 @@ func TestACallIsStreamedWhileItRunsAndCancelledWhenTheClientLeaves(t *testing.T)
 		defer close(cancelled)
 		return mcptest.Hang(c)
 	}})
-	r.leaveAt("response.mcp_call.in_progress", func() { <-started })
+	r.leaveAt("response.mcp_call.in_progress", crm, func() { <-started })
 	<-cancelled
 	r.Stop()
 	equal(t, "model requests", len(r.model.Requests()), 1)
