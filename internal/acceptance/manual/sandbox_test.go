@@ -22,6 +22,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/tamis-mcp/tamis/internal/demo"
+	"github.com/tamis-mcp/tamis/internal/dialect/provider"
 	"github.com/tamis-mcp/tamis/internal/testing/modeltest"
 )
 
@@ -33,8 +34,9 @@ const (
 )
 
 // sandbox is a new user's home folder and shell. Only a few programs are on its
-// PATH, and the addresses that pages use lead to mocks. A command with any other
-// URL is refused, and a proxy catches what a config would send elsewhere.
+// PATH, and the addresses that pages use lead to mocks. A command or a file with any
+// other address is refused, except that a YAML config may name a host under
+// example.com, for which the trap is the proxy.
 type sandbox struct {
 	*testing.T
 	dir string
@@ -42,6 +44,7 @@ type sandbox struct {
 
 	model   *modeltest.Server
 	crm     string            // the origin of the demo's CRM
+	trap    string            // the origin of a server that fails the test if it is reached
 	gateway string            // the origin of the latest command that serves
 	standIn map[string]string // for what a page says, what is used here
 }
@@ -51,17 +54,17 @@ func newSandbox(t *testing.T, page string) *sandbox {
 	stage, err := demo.NewStage()
 	s.check(err)
 	t.Cleanup(func() { stage.Close() })
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	trap := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("an example tried to reach %s", r.Host)
 		w.WriteHeader(http.StatusForbidden)
 	}))
-	t.Cleanup(proxy.Close)
+	t.Cleanup(trap.Close)
 
-	s.crm = stage.Origin
+	s.crm, s.trap = stage.Origin, trap.URL
 	s.standIn = map[string]string{"https://crm.example.com": s.crm, "go run ./cmd/tamis": "tamis"}
 	s.env = []string{
 		"HOME=" + s.dir, "PATH=" + s.install(), "GORACE=atexit_sleep_ms=0",
-		"http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL, "no_proxy=localhost,127.0.0.1",
+		"http_proxy=" + s.trap, "https_proxy=" + s.trap, "no_proxy=localhost,127.0.0.1",
 		"XAI_API_KEY=" + modeltest.Key, "XAI_BASE_URL=" + s.model.URL, "CRM_URL=" + s.crm + "/mcp",
 		"TOKEN=token", "PYTHONDONTWRITEBYTECODE=1",
 	}
@@ -124,6 +127,10 @@ func (s *sandbox) unpack(name string) {
 func (s *sandbox) write(name, text string) { s.writeAsIs(name, s.redirect(text)) }
 
 func (s *sandbox) writeAsIs(name, text string) {
+	s.Helper()
+	if stray := s.stray(name, text); stray != "" {
+		s.Fatalf("no mock stands for %s, in %s:\n%s", stray, name, text)
+	}
 	name = filepath.Join(s.dir, name)
 	s.check(os.MkdirAll(filepath.Dir(name), 0o700))
 	s.check(os.WriteFile(name, []byte(text), 0o600))
@@ -137,21 +144,58 @@ func (s *sandbox) redirect(text string) string {
 }
 
 var (
-	address = regexp.MustCompile(`\w+://([^/\s"']+)|\b((?:localhost|127\.0\.0\.1):\d+)`)
-	serves  = regexp.MustCompile(`^(\w+=\S+ )*tamis (serve|demo .*--serve)`)
+	address  = regexp.MustCompile(`\w+://([^/\s"']+)|\b((?:localhost|127\.0\.0\.1):\d+)`)
+	reserved = regexp.MustCompile(`^https://\w+\.example\.com$`)
+	serves   = regexp.MustCompile(`^(\w+=\S+ )*tamis (serve|demo .*--serve)`)
 )
 
 // confine redirects a command or a program, and refuses it if it names an address that is not the sandbox's.
 func (s *sandbox) confine(code string) string {
 	s.Helper()
 	code = s.redirect(code)
-	for _, found := range address.FindAllStringSubmatch(code, -1) {
-		origin := "http://" + strings.Replace(found[1]+found[2], "localhost", "127.0.0.1", 1)
-		if !slices.Contains([]string{s.crm, s.gateway}, origin) {
-			s.Fatalf("no mock stands for %s, in:\n%s", found[0], code)
-		}
+	if stray := s.stray("", code); stray != "" {
+		s.Fatalf("no mock stands for %s, in:\n%s", stray, code)
 	}
 	return code
+}
+
+// stray returns an address in a file, or in a command if file is "", that leads out of the sandbox.
+func (s *sandbox) stray(file, text string) string {
+	for _, found := range address.FindAllStringSubmatch(text, -1) {
+		origin := "http://" + strings.Replace(found[1]+found[2], "localhost", "127.0.0.1", 1)
+		proxied := path.Ext(file) == ".yaml" && reserved.MatchString(found[0])
+		if !proxied && !slices.Contains([]string{s.crm, s.trap, s.gateway}, origin) {
+			return found[0]
+		}
+	}
+	// Go uses no proxy for loopback, where some providers are unless base_url says otherwise.
+	for _, name := range provider.Names() {
+		quirks, _ := provider.Lookup(name, nil)
+		for line := range strings.Lines(text) {
+			if strings.Contains(quirks.BaseURL, "127.0.0.1") && strings.Contains(line, name) && !strings.Contains(line, "base_url: ") {
+				return quirks.BaseURL
+			}
+		}
+	}
+	return ""
+}
+
+func TestTheSandboxFindsAddressesThatLeadOutOfIt(t *testing.T) {
+	s := &sandbox{crm: "http://127.0.0.1:1"}
+	for _, c := range []struct{ file, text, want string }{
+		{"tamis.yaml", "server_url: http://localhost:1/mcp", ""},
+		{"tamis.yaml", "server_url: ${URL:-http://127.0.0.1:3001/mcp}", "http://127.0.0.1:3001"},
+		{"tamis.yaml", "local: {provider: ollama}", "http://127.0.0.1:11434/v1"},
+		{"tamis.yaml", `local: {provider: ollama, base_url: "http://127.0.0.1:1"}`, ""},
+		{"tamis.yaml", "issuer: https://id.example.com", ""},
+		{"tamis.yaml", "database_url: postgres://db.example.com/tamis", "postgres://db.example.com"},
+		{"request.json", `"https://wiki.example.com/mcp"`, "https://wiki.example.com"},
+		{"", "tamis tools https://wiki.example.com/mcp", "https://wiki.example.com"},
+	} {
+		if got := s.stray(c.file, c.text); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.text, got, c.want)
+		}
+	}
 }
 
 // shell runs a command, and returns both of its streams as one. A command that

@@ -36,6 +36,9 @@ var scenes = map[string]func(*reader){
 		r.wants(varying.ReplaceAllString(r.run("cat .local/state/tamis/audit.jsonl"), "$1"), varying.ReplaceAllString(r.take(`"version"`).text, "$1"))
 		r.runBlock("jq ", `"support","crm","delete_contact","allowed_tools"]`)
 	},
+	"docs/checks.md": func(r *reader) {
+		r.standIn["{provider: ollama}"] = `{provider: ollama, base_url: "` + r.trap + `"}`
+	},
 	"docs/cli.md": func(r *reader) {
 		arguments := map[string]string{"ask": "Acme", "search": "contact", "eval --retrieval": "cases.jsonl"}
 		for _, line := range regexp.MustCompile(`(?m)^(\w.*?) +(\{.*)`).FindAllStringSubmatch(r.take(`"tokens_all"`).text, -1) {
@@ -104,7 +107,10 @@ var scenes = map[string]func(*reader){
 		r.run("sqlite3 tamis-backup.db .tables", "tamis_migrations")
 	},
 	"examples/profiles/README.md": func(r *reader) {
-		r.check(os.CopyFS(filepath.Join(r.dir, "examples/profiles"), os.DirFS(root+"/examples/profiles")))
+		r.standIn["http://127.0.0.1:3001"] = r.trap
+		for _, name := range []string{"examples/profiles/tamis.yaml", "examples/profiles/helpdesk.json"} {
+			r.write(name, readFile(r.T, root+"/"+name))
+		}
 	},
 }
 
