@@ -36,7 +36,7 @@ folder and renewed as needed. A running gateway picks them up without a restart.
 		RunE: func(cmd *cobra.Command, args []string) error { return a.login(cmd.Context(), args[0], flags) },
 	}
 	a.configFlags(cmd)
-	cmd.Flags().BoolVar(&flags.forget, "forget", false, "delete the server's stored tokens")
+	cmd.Flags().BoolVar(&flags.forget, "forget", false, "delete the server's stored tokens, and revoke them if the issuer offers that")
 	cmd.Flags().BoolVar(&flags.noBrowser, "no-browser", false, "only print the URL to open")
 	cmd.Flags().StringSliceVar(&flags.scopes, "scope", nil, "`scopes` to ask for, beside those of the last sign-in; repeatable")
 	cmd.Flags().DurationVar(&flags.timeout, "timeout", 5*time.Minute, "how long to wait for the sign-in")

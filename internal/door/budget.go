@@ -66,7 +66,7 @@ func (s *Share) cover(size int64) error {
 		return nil
 	}
 	s.Release()
-	return fault.New(fault.RateLimited, "the gateway is busy with %d bytes of large requests (limits.in_flight_size); try again shortly", s.limit)
+	return fault.New(fault.RateLimited, "the gateway is busy with %d bytes of large requests and answers (limits.in_flight_size); try again shortly", s.limit)
 }
 
 // Meter charges what is read from expanded, such as a decompressor, to r's share if it has one.

@@ -41,7 +41,7 @@ func Targets() []Target {
 type Server struct {
 	*config.Server
 	Profile *config.Profile // nil for the operator
-	Pins    *policy.Pins    // nil unless it is locked
+	Pins    *policy.Pins    // nil without a lock; empty for a server that has no entry in it
 	// Grant is what the caller gets. Only a server that [Target.NeedsListing] has to have one.
 	Grant *policy.Grant
 }

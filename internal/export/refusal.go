@@ -31,7 +31,11 @@ func (t Target) connectionRefusals(s Server) []error {
 	if _, headers := credentials(s.Server); !t.headers && len(headers) > 0 {
 		r.add(s.Scope.At, "%s sends a bearer token and no other headers, so it would lose %s", t.vendor, strings.Join(names(headers), ", "))
 	}
-	if s.Pins != nil {
+	switch {
+	case s.Pins == nil:
+	case len(s.Pins.Approved.Tools) == 0:
+		r.add(s.Pins.At, "the lock approves none of its tools, and %s would show them; run `tamis lock` to review them, or pass --ignore-lock", t.vendor)
+	default:
 		r.add(s.Pins.At, "the lock pins its definitions, and %s would show whatever the server publishes; --ignore-lock accepts that", t.vendor)
 	}
 	return r.list
