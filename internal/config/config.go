@@ -142,7 +142,7 @@ type Audit struct {
 // Limits bound the work of one request. After loading, none is zero.
 type Limits struct {
 	RequestBytes     int64         // a request body
-	InFlightBytes    int64         // all request bodies in progress, unless RequestBytes is more
+	InFlightBytes    int64         // all large request bodies and answers in progress, unless RequestBytes is more
 	ResultBytes      int64         // one message from a server
 	ModelResultBytes int           // the text of one result, as the model gets it
 	MaxTurns         int           // model turns that call servers, in one response

@@ -74,7 +74,7 @@ func (d *decoder) oauthKeys(o *OAuth) []key {
 		{"grant", d.oneOf(grant, "authorization_code", "client_credentials"), "Whether a person signs in with tamis login, or Tamis uses its own secret."},
 		{"client_id", d.value(&o.ClientID, notEmpty), "A registered client's id. Without it, Tamis registers itself."},
 		{"client_secret", d.value(&o.ClientSecret, asIs), "That client's secret."},
-		{"issuer", d.value(&o.Issuer, httpURL), "The only authorisation server to use. A client_secret is not sent without it."},
+		{"issuer", d.value(&o.Issuer, httpURL), "The only authorisation server to use. Required with client_secret."},
 		{"client_metadata_url", d.then(d.word(&o.ClientMetadataURL), d.isURL), "The URL of a client metadata document, used as the client's id."},
 		{"scopes", d.words(&o.Scopes), "The scopes to ask for."},
 		{"redirect_port", d.integer(&o.RedirectPort, maxPort), "The loopback port on which tamis login waits."},
@@ -94,6 +94,8 @@ func (d *decoder) oauth(s *Server) form {
 			d.fail(login.KeyAt, "%s applies only to the authorization_code grant; remove it", login.Key)
 		case o.ClientSecret.IsSet() && !o.ClientID.IsSet():
 			d.fail(n.KeyAt, "client_secret needs the client_id that goes with it")
+		case o.ClientSecret.IsSet() && !o.Issuer.IsSet():
+			d.fail(n.KeyAt, "client_secret is sent only to the authorisation server that gave it to you; add issuer, with that server's URL")
 		}
 	})
 }

@@ -76,7 +76,7 @@ func (d *decoder) limitKeys() []key {
 	l := &d.config.Limits
 	return []key{
 		{"request_size", d.size(set(&l.RequestBytes)), "The largest request body."},
-		{"in_flight_size", d.size(set(&l.InFlightBytes)), "The most bytes of request bodies in progress at once, beyond the first 64 KiB of each."},
+		{"in_flight_size", d.size(set(&l.InFlightBytes)), "The most bytes held at once by request bodies, beyond the first 64 KiB of each, and by answers over 64 KiB that are being written."},
 		{"result_size", d.size(set(&l.ResultBytes)), "The largest message from a server."},
 		{"model_result_size", d.size(func(n int64) { l.ModelResultBytes = int(min(n, math.MaxInt32)) }), "How much of one result's text the model gets."},
 		{"max_turns", d.integer(&l.MaxTurns, 100_000), "The most model turns that call servers, in one response."},

@@ -56,6 +56,9 @@ func (w *writer) oauth(label string, o *config.OAuth) {
 		}
 		w.text("client_id", o.ClientID.Spelling())
 		w.text("client_secret", w.secrets.Secret(label, "CLIENT_SECRET", "the OAuth client's secret", o.ClientSecret.Spelling()))
+		if o.ClientSecret.IsSet() && !o.Issuer.IsSet() {
+			w.text("issuer", w.secrets.Missing(label, "ISSUER", "the URL of the authorisation server that gave the client's secret"))
+		}
 		w.text("issuer", o.Issuer.Spelling())
 		w.text("client_metadata_url", config.Escape(o.ClientMetadataURL))
 		w.list("scopes", o.Scopes)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tamis-mcp/tamis/internal/config"
 	"github.com/tamis-mcp/tamis/internal/oauth"
 )
 
@@ -118,9 +119,11 @@ func TestNoSecretFollowsAServerToAnotherIssuer(t *testing.T) {
 func TestASecretGoesOnlyToTheConfiguredIssuer(t *testing.T) {
 	w, other := newWorld(t), newWorld(t)
 	w.resource["authorization_servers"] = []string{other.issuer.URL}
-	const unnamed = "client_id: mine, client_secret: SECRET-mine}"
-	w.wantNoToken(w.account("oauth: {grant: client_credentials, "+unnamed), "set oauth.issuer", other.issuer.URL)
-	wantError(t, w.tryLogin(w.account("oauth: {"+unnamed)), "set oauth.issuer")
+	imported := w.config(machine).Servers[0]
+	imported.OAuth.Issuer = config.Value{} // as a client's file may leave it
+	w.wantNoToken(w.accountFor(imported), "set oauth.issuer", other.issuer.URL)
+	imported.OAuth.ClientCredentials = false
+	wantError(t, w.tryLogin(w.accountFor(imported)), "set oauth.issuer")
 	w.wantNoToken(w.account(machine), "not oauth.issuer")
 
 	w.change(func() { w.resource["authorization_servers"] = []string{w.url} })

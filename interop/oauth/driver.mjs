@@ -8,9 +8,10 @@ const scenario = process.env.MCP_CONFORMANCE_SCENARIO ?? "";
 const { client_id, client_secret } = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
 const server_url = process.argv.at(-1);
 
-/** The suite gives a secret without its issuer, so this takes the one that Tamis's refusal names. */
+/** The suite gives a secret without its issuer, so this takes the one that Tamis names in refusing a wrong one. */
 async function namedIssuer() {
-  const trial = new Workspace({ servers: { suite: { server_url, oauth: { client_id, client_secret } } } });
+  const oauth = { client_id, client_secret, issuer: "https://issuer.invalid" };
+  const trial = new Workspace({ servers: { suite: { server_url, oauth } } });
   const refusal = await trial.login(["suite"], async () => {}).catch(String);
   await trial.close();
   return /the server names "([^"]+)"/.exec(String(refusal))?.[1];

@@ -45,7 +45,7 @@ servers:
           method: {enum: [get, list], type: string}
   wiki:
     server_url: https://wiki.example.com/mcp
-    oauth: {grant: client_credentials, client_id: tamis, client_secret: "${TOKEN}", scopes: [read]}
+    oauth: {grant: client_credentials, issuer: "https://id.example.com", client_id: tamis, client_secret: "${TOKEN}", scopes: [read]}
     require_approval: [edit]
 models:
   "claude-*": {provider: anthropic, hosted_tools: [web_search], quirks: {max_tools: 64}}
