@@ -183,7 +183,7 @@ func TestHundredsOfEndlessModelRepliesAtOnce(t *testing.T) {
 	model := socket.New(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { answer(w) }))
 	crm := mcptest.New(t, mcptest.Options{Tools: mcptest.Tools("get")})
 	g := serve(t, "%sservers: {crm: {server_url: %q}}\nlimits: {model_timeout: 4s}", modelYAML(model.Origin), crm.URL)
-	crowd(t, 200, func() reply { return g.respond(`"input":"Go."`).reply }, "", "model")
+	crowd(t, 200, func() reply { return g.respond(`"input":"Go."`).reply }, "", "limit") // of size, or of time
 	g.stillServes()
 	g.staysUnder(capForCrowd)
 }

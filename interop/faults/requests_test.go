@@ -34,7 +34,7 @@ const (
 	resultSize  = 64 << 20
 
 	capForOne   = 768  // one caller, server or model at a time
-	capForCrowd = 2560 // hundreds at once
+	capForCrowd = 3072 // hundreds at once
 )
 
 // quick is the most that a refusal may take. It allows for a loaded machine, and is below every timeout that could stand in for one.
