@@ -137,8 +137,8 @@ func (l *commandLine) isPath(s string) bool {
 }
 
 func (l *commandLine) exists(path string) bool {
-	if dir, _ := l.server.Cwd.Resolve(); !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
+	if dir, _ := l.server.Cwd.Resolve(); dir != "" && !filepath.IsAbs(path) {
+		path = dir + string(filepath.Separator) + path // Join would clean "SECRET/.." into a folder that exists
 	}
 	_, err := os.Stat(path)
 	return err == nil

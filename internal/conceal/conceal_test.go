@@ -85,6 +85,7 @@ func FuzzRandomLookingTextIsConcealed(f *testing.F) {
 	f.Add("./", ".js")
 	f.Add("${A:-", "}")
 	f.Add("-", "=x")
+	f.Add("0", "/..")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		const secret = "kX92bQ7zLp0sTu4v"
 		if strings.Contains(before, "//") || strings.Contains(before, "@sha256:") || strings.Contains(before, "${") && !strings.HasSuffix(before, ":-") {
