@@ -21,8 +21,8 @@ lint: $(LINT)
 # The packages with code for each platform. CROSS=./... builds everything, which takes minutes.
 CROSS := ./internal/gate/internal/upstream ./internal/netguard ./internal/safefile
 cross:
-	GOOS=darwin GOARCH=arm64 go build $(CROSS)
-	GOOS=windows GOARCH=amd64 go build $(CROSS)
+	GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l' $(CROSS)
+	GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l' $(CROSS)
 
 # Real SDKs, servers, PostgreSQL and the conformance suite, installed under .cache.
 interop:

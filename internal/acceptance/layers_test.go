@@ -4,11 +4,20 @@ import (
 	"go/build"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 )
+
+func TestNoDependencyNeedsCgo(t *testing.T) {
+	list := exec.Command("go", "list", "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}", "../../cmd/tamis", "../..")
+	list.Env = append(os.Environ(), "CGO_ENABLED=1") // or such files would not be listed
+	if packages, err := list.CombinedOutput(); err != nil || len(packages) > 0 {
+		t.Errorf("%s(%v)", packages, err)
+	}
+}
 
 func TestImportsFollowTheTableInTheDocs(t *testing.T) {
 	const root, module = "../..", "github.com/tamis-mcp/tamis"
