@@ -13,9 +13,14 @@ import (
 
 func TestNoDependencyNeedsCgo(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}", "../../cmd/tamis", "../..")
-	list.Env = append(os.Environ(), "CGO_ENABLED=1") // or such files would not be listed
-	if packages, err := list.CombinedOutput(); err != nil || len(packages) > 0 {
-		t.Errorf("%s(%v)", packages, err)
+	list.Env = append(os.Environ(), "GOOS=linux", "CGO_ENABLED=1") // without cgo, such files are not listed
+	list.Stderr = t.Output()
+	packages, err := list.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(packages) > 0 {
+		t.Errorf("these have cgo files:\n%s", packages)
 	}
 }
 
