@@ -114,8 +114,12 @@ func (d *decoder) clientFile(root *syntax.Node, language syntax.Language) *synta
 
 	ours := spellings(d.topKeys())
 	return root.Keep(func(n *syntax.Node) bool {
+		if slices.Contains(theirs, n.Key) {
+			return false
+		}
 		// Codex has profiles of its own, and no client writes YAML.
-		if slices.Contains(theirs, n.Key) || language == syntax.TOML {
+		if language == syntax.TOML {
+			c.nearMiss(n, "enabled_tools", "disabled_tools", "allowed_tools", "denied_tools", "read_only")
 			return false
 		}
 		if slices.Contains(ours, n.Key) || language == syntax.YAML {

@@ -30,7 +30,7 @@ type entry struct {
 
 func (c *client) entry(n *syntax.Node) {
 	comment := n.Kind == syntax.String && strings.ContainsAny(n.Key[:1], "_/#$")
-	if comment || c.switchedOff(n.Key) || n.Get("disabled").IsTrue() || isFalse(n.Get("enabled")) {
+	if comment || c.switchedOff(n.Key) || n.Get("disabled").IsTrue() || isFalse(n.Get("enabled")) || isFalse(n.Get("isActive")) {
 		return
 	}
 	s := &Server{Scope: policy.Scope{Allowed: policy.All()}}
@@ -190,7 +190,7 @@ func (e *entry) launchKeys() []key {
 		{names: "sandboxEnabled", form: e.refused("start it in a sandbox by its command, and remove this key")},
 		{names: "experimental_environment environment_id", form: e.refused("it would run on this machine; remove this key to accept that", "local")},
 		{names: "disabled", form: e.flag(func(bool) {})},
-		{names: "enabled", form: e.flag(func(bool) {})},
+		{names: "enabled isActive", form: e.flag(func(bool) {})},
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tamis-mcp/tamis/internal/config/syntax"
 	"github.com/tamis-mcp/tamis/internal/rawjson"
-	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // A form is a way to write a value. It reads the value into the place that it
@@ -126,16 +125,6 @@ func (d *decoder) settings(n *syntax.Node, keys []key) (unknown []*syntax.Node) 
 		}
 	}
 	return unknown
-}
-
-func (d *decoder) unknown(n *syntax.Node, keys []key) {
-	hint := ""
-	if strings.Contains(n.Key, ":") {
-		hint = "; put a space after the colon"
-	} else if len(d.errs) <= maxErrors {
-		hint = text.DidYouMean(n.Name(), spellings(keys))
-	}
-	d.fail(n.KeyAt, "unknown key %q%s", n.Name(), hint)
 }
 
 // sameValue ignores the order of keys, and of a list's items.

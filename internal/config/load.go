@@ -165,7 +165,7 @@ func (d *decoder) file(root *syntax.Node, language syntax.Language) {
 	}
 	keys := d.topKeys()
 	for _, n := range d.settings(root, keys) {
-		if !strings.HasPrefix(n.Key, anchorPrefix) {
+		if !strings.HasPrefix(n.Key, anchorPrefix) && !d.outdented(n) {
 			d.unknown(n, keys)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func (d *decoder) server() form {
-	return fresh(func(s *Server) form {
+	entry := fresh(func(s *Server) form {
 		s.Scope.Allowed = policy.All()
 		return d.object(func() []key { return d.serverKeys(s) })
 	}, func(n *syntax.Node, s *Server) {
@@ -19,6 +19,11 @@ func (d *decoder) server() form {
 			d.fail(n.KeyAt, "server %q runs tamis stdio on this same file, and would start itself without end; remove it", n.Key)
 		}
 	})
+	return form{schema: entry.schema, read: func(n *syntax.Node) {
+		if n.Kind == syntax.Map || !d.outdented(n) {
+			entry.read(n)
+		}
+	}}
 }
 
 func (d *decoder) serverKeys(s *Server) []key {

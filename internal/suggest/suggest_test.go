@@ -75,6 +75,16 @@ func TestAToolNamedLikeAPatternIsNeverListed(t *testing.T) {
 	}
 }
 
+func TestAnAllowedToolUnderAWrongNameIsNoAttempt(t *testing.T) {
+	usage := suggest.NewUsage(input(t, "allowed_tools: [get_note]", "get_note erase_note"), time.Time{})
+	for _, tool := range []string{"get_note", "erase_note"} {
+		usage.Add(audit.Record{Server: "desk", Tool: tool, Decision: "deny", Rule: policy.RuleUnknownTool})
+	}
+	if attempts := usage.Attempts(); len(attempts) != 1 || attempts[0].Tool != "erase_note" {
+		t.Errorf("got %+v", attempts)
+	}
+}
+
 func TestMadeUpNamesAreCountedInBoundedMemory(t *testing.T) {
 	usage := suggest.NewUsage(input(t, "allowed_tools: [get_note]", "get_note erase_note"), time.Time{})
 	const madeUp = 20_000

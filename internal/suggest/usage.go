@@ -61,6 +61,7 @@ func (u *Usage) Add(r audit.Record) {
 		if known && server.Grant.Catalog.Lookup(r.Tool) != nil {
 			u.tally(use{r.Profile, r.Server, r.Tool}).count(r, lately)
 		}
+	case r.Rule == policy.RuleUnknownTool && known && server.Grant.Lookup(r.Tool) != nil: // only its prefix was missing
 	case lately && isHiding(r.Rule):
 		key := use{r.Profile, r.Server, r.Tool}
 		if (!known || server.Grant.Catalog.Lookup(r.Tool) == nil) && u.tallies[key] == nil {

@@ -43,8 +43,13 @@ func startChild(e *Endpoint) (*child, error) {
 		return c, nil
 	}
 	closeAll(c.stdin, c.stdout, c.stderr)
-	if errors.Is(err, exec.ErrNotFound) {
-		return nil, fmt.Errorf("the command %q is not in PATH; install it, or give its full path with any arguments under args", e.Command)
+	unlisted := errors.Is(err, exec.ErrNotFound)
+	if program, _, more := strings.Cut(e.Command, " "); more && (unlisted || errors.Is(err, os.ErrNotExist)) {
+		// The rest may hold a secret.
+		return nil, fmt.Errorf("the command that begins %q is not the name of a program; put any arguments under args, or correct its path", program)
+	}
+	if unlisted {
+		return nil, fmt.Errorf("the command %q is not in PATH; install it, or give its full path", e.Command)
 	}
 	return nil, fmt.Errorf("starting the server's command: %w", err)
 }

@@ -56,6 +56,7 @@ func TestFailedStartSaysWhyAndIsNotRemembered(t *testing.T) {
 	mustCall(t, s, "pid")
 
 	wantError(t, tryCall(t, s.pool.reach(Endpoint{Command: "tamis-no-such-command"}), "pid"), "tamis-no-such-command", "not in PATH")
+	wantError(t, tryCall(t, s.pool.reach(Endpoint{Command: "npx -y @scope/server"}), "pid"), `begins "npx"`, "under args")
 	wantError(t, tryCall(t, s.pool.reach(Endpoint{Command: e.Command, Dir: needed + ".d"}), "pid"), "cwd", "needed.d")
 }
 
