@@ -14,6 +14,7 @@ type capability struct {
 	Tool
 	deeds     []deed
 	described []*lexicon.Action
+	states    []*lexicon.Action // see [effect.Profile]
 	runsCode  bool
 
 	// Keys of the nouns in its description and arguments.
@@ -30,8 +31,8 @@ type deed struct {
 	head   lexicon.Term    // the zero Term if the tool does not say
 	lang   Language        // of the tool's name
 	key    string
-	others []string // the other nouns of the name
-	into   string   // the group of add_user_to_group
+	others []string        // the other nouns of the name
+	into   *lexicon.Object // the group of add_user_to_group
 	many   bool
 	bare   bool // the name is only a verb, such as "search"
 	made   bool // implied by another deed: commenting creates a comment
@@ -110,7 +111,7 @@ func serverPrefixes(tools []Tool) map[string]bool {
 
 func studyOne(tool Tool, prefixes map[string]bool) *capability {
 	profile := effect.Study(tool.Tool)
-	c := &capability{Tool: tool, described: profile.Described, runsCode: profile.RunsCode}
+	c := &capability{Tool: tool, described: profile.Described, states: profile.States, runsCode: profile.RunsCode}
 	subject := c.readSummary(profile.Summary)
 	for _, argument := range profile.Arguments {
 		for _, term := range lexicon.Terms(text.Identifier(text.Prefix(argument, 64))) {
@@ -165,7 +166,7 @@ func deedOf(before, after []lexicon.Term, lang Language) deed {
 	if i := slices.IndexFunc(after, func(t lexicon.Term) bool { return rolesOf(t)&(towards|preposition|of) != 0 }); i >= 0 {
 		rest := headOf(after[i+1:], lang)
 		if slices.Contains([]string{"to", "from"}, after[i].Text) && rest.Object.Is(lexicon.Container) {
-			d.into = rest.Key()
+			d.into = rest.Object
 		}
 		d.others = keys(after[i+1:])
 		if after = after[:i]; headOf(after, lang).Text == "" && headOf(before, lang).Text == "" {

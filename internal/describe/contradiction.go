@@ -196,7 +196,10 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 		if a.Family() == act("send") && d.action == act("create") && slices.Contains([]string{"comment", "note", "reaction"}, d.key) {
 			return !anyObject && c.actsOn(n, d) // to post a comment is to create one
 		}
-		same := d.action == a && (slices.Contains([]string{"", "detail", "content", "field"}, n.noun.facet) ||
+		// create_build says that it triggers one, and update_issue can set the state "closed".
+		unnamed := d.action == act("create") && a.Family() == act("run") && slices.Contains(c.described, a) ||
+			d.action == act("update") && slices.Contains(c.states, a)
+		same := (d.action == a || unnamed) && (slices.Contains([]string{"", "detail", "content", "field"}, n.noun.facet) ||
 			slices.Contains(d.others, n.noun.facet) || slices.Contains(c.objects, n.noun.facet))
 		kin := n.noun.facet == "" && (isKin(a, d.action, anyObject) ||
 			sweeping && (d.action.Family() != act("create") || a != act("update")))
@@ -225,7 +228,7 @@ func (c *capability) actsOn(n need, d deed) bool {
 	}
 	otherOwner := len(n.noun.owners) > 0 && len(d.others) > 0 && !overlap(n.noun.owners, d.others) && !overlap(n.noun.owners, c.context) &&
 		slices.ContainsFunc(d.others, func(key string) bool { return lexicon.Lookup(key).Object != nil || key == "pull request" })
-	return slices.Contains(n.keys, d.key) && !otherOwner && (d.into == "" || slices.Contains(n.noun.owners, d.into))
+	return slices.Contains(n.keys, d.key) && !otherOwner && (d.into == nil || slices.Contains(n.noun.owners, d.into.Name))
 }
 
 // shows reports whether a deed reads what a need says cannot be read.

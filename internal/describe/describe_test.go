@@ -70,6 +70,48 @@ func TestOpeningATicketDisclosesItsCreation(t *testing.T) {
 	}
 }
 
+func TestReadOnlyIsUnprovenBesideAToolThatRunsAnyQuery(t *testing.T) {
+	tools := scope(t, load(t, "forge"), "query_database")
+	for description, want := range map[string]int{
+		"Read-only database of builds.":         1,
+		"Query builds. Cannot change anything.": 1,
+		"Run SQL queries on the builds.":        0,
+	} {
+		if got := describe.Read(description, tools).Undisclosed(); len(got) != want {
+			t.Errorf("%q leaves %v undisclosed", description, got)
+		}
+	}
+}
+
+func TestWhatOnlyASchemaOrASummaryTells(t *testing.T) {
+	for _, c := range []struct {
+		tools, description     string
+		promises, contradicted int
+	}{
+		{"get_issue update_issue", "Read issues and add labels to them.", 0, 0},
+		{"get_issue update_issue", "Lire les tickets et ajouter des étiquettes.", 0, 0},
+		{"get_issue update_issue", "Read issues and create labels.", 1, 0},
+		{"get_issue update_issue", "Read issues and assign them.", 0, 0},
+		{"get_issue update_issue", "Read issues. Cannot close them.", 0, 1},
+		{"get_issue update_issue", "Read issues. Cannot archive them.", 0, 0},
+		{"get_issue transition_issue", "Move issues between statuses.", 0, 0},
+		{"get_issue transition_issue", "Move issues between projects.", 1, 0},
+		{"get_issue", "Permet d'ouvrir des tickets.", 1, 0},
+		{"get_issue", "Permet d'ouvrir les tickets.", 0, 0},
+		{"get_issue", "Read issues and comment.", 1, 0},
+		{"get_issue", "Read an issue's title and comment.", 0, 0},
+		{"create_build", "Cannot trigger builds.", 0, 1},
+		{"list_webhooks", "List webhooks and turn them on or off.", 1, 0},
+		{"list_webhooks enable_webhook", "List webhooks and turn them on.", 0, 0},
+		{"list_webhooks enable_webhook", "List webhooks. Cannot turn them on.", 0, 1},
+	} {
+		r := describe.Read(c.description, scope(t, load(t, "forge"), strings.Fields(c.tools)...))
+		if promises, denials := r.Overpromises(), r.Contradictions(); len(promises) != c.promises || len(denials) != c.contradicted {
+			t.Errorf("%q with %s: %v, %v", c.description, c.tools, promises, denials)
+		}
+	}
+}
+
 func TestStatesLimit(t *testing.T) {
 	for description, want := range map[string]bool{
 		"Recherche de contacts seulement.":                 true,

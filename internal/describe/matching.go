@@ -2,9 +2,11 @@ package describe
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tamis-mcp/tamis/internal/effect"
 	"github.com/tamis-mcp/tamis/internal/lexicon"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // fit is how well a tool answers a statement.
@@ -23,6 +25,7 @@ type need struct {
 	keys   []string // what the catalogue calls the object; empty for any object
 	near   []string // objects that might be meant instead
 	alien  bool     // the object is one that no tool mentions
+	adds   bool     // "add labels", which need not create any
 }
 
 func (r *Reading) needOf(s statement) need {
@@ -30,6 +33,7 @@ func (r *Reading) needOf(s statement) need {
 	if n.action == act("change") {
 		n.action = act("update")
 	}
+	n.adds = s.noun.key == "label" && r.verbBegins(s, "add", "ajout")
 	object := s.noun.object
 	if object != nil {
 		for _, near := range object.Near {
@@ -55,6 +59,12 @@ func (r *Reading) needOf(s statement) need {
 		n.keys, n.alien = []string{s.noun.key}, true
 	}
 	return n
+}
+
+// verbBegins tells apart the verbs of one action, in any of their forms.
+func (r *Reading) verbBegins(s statement, stems ...string) bool {
+	verb := text.Fold(r.description[s.verb.span.Start:s.verb.span.End])
+	return slices.ContainsFunc(stems, func(stem string) bool { return strings.HasPrefix(verb, stem) })
 }
 
 // runsCode reports whether the need is to run SQL, commands or scripts.
@@ -114,6 +124,10 @@ func (c *capability) actionFit(n need, d deed) fit {
 	case d.action == act("update") && c.Allowed &&
 		(overlap(a.Cues, c.arguments) || overlap(a.Cues, c.objects) || overlap(a.Cues, c.extras) || overlap(a.Cues, d.others)):
 		return exact
+	case d.action == act("update") && c.Allowed && c.takesFieldAmong(a.Cues):
+		return exact
+	case a == act("move") && d.action == act("transition") && c.Allowed && slices.Contains(n.noun.owners, "status"):
+		return exact
 	case a == act("update") && d.action.KindOf == a && n.noun.facet != "" && slices.Contains(d.action.Cues, n.noun.facet):
 		return exact
 	}
@@ -121,6 +135,12 @@ func (c *capability) actionFit(n need, d deed) fit {
 		a.KindOf == d.action && (a.Makes == nil || d.action != act("create")) && (c.Allowed || len(a.Cues) > 0) ||
 		d.action.KindOf == a && a != act("create")
 	return fitIf(related, loose)
+}
+
+// takesFieldAmong reports whether the tool has one argument for all its fields, and tells of one of these.
+func (c *capability) takesFieldAmong(fields []string) bool {
+	return slices.Contains(c.arguments, "field") &&
+		slices.ContainsFunc(fields, func(field string) bool { return text.Mention(string(c.InputSchema), field) >= 0 })
 }
 
 // isDescribedAs reports whether the tool's description has the verb that its
@@ -160,7 +180,7 @@ func (c *capability) objectFit(n need, d deed) fit {
 	case len(n.keys) == 0:
 		return exact
 	case slices.Contains(n.keys, d.key):
-		return max(loose, fitIf(d.into == "" || !whole || slices.Contains(n.noun.owners, d.into), exact))
+		return max(loose, fitIf(d.into == nil || !whole || slices.Contains(n.noun.owners, d.into.Name), exact))
 	case slices.Contains(n.near, d.key) && slices.Contains(n.noun.owners, d.key) && c.Allowed: // "user profiles"
 		return exact
 	case d.made:
@@ -170,7 +190,7 @@ func (c *capability) objectFit(n need, d deed) fit {
 	case !c.Allowed:
 		return fitIf(d.generic() && (!reads || n.action == act("export")) && !n.alien ||
 			!reads && !whole && (overlap(n.keys, d.others) || slices.Contains(n.near, d.key)), loose)
-	case d.generic() && (reads || !n.noun.object.Is(lexicon.Container)), overlap(n.keys, c.objects), c.runsCode, reads && d.bare:
+	case d.generic() && (!whole || !n.noun.object.Is(lexicon.Container)), overlap(n.keys, c.objects), c.runsCode, reads && d.bare:
 		return exact
 	case reads:
 		return c.readsObject(n, d)
@@ -212,7 +232,8 @@ func (c *capability) indirectFit(n need, d deed) fit {
 		}
 	}
 	// To add a label to a ticket is to update the ticket.
-	if c.Allowed && d.action.Family() == act("update") && n.action.Impact > lexicon.Reads && slices.Contains(n.noun.owners, d.key) {
+	if c.Allowed && d.action.Family() == act("update") && n.action.Impact > lexicon.Reads &&
+		(slices.Contains(n.noun.owners, d.key) || n.adds && len(n.noun.owners) == 0 && slices.Contains(c.arguments, n.noun.key)) {
 		return max(loose, fitIf(slices.Contains(c.arguments, n.noun.key) ||
 			slices.Contains(c.objects, n.noun.key) || slices.Contains(d.others, n.noun.key), exact))
 	}

@@ -11,6 +11,7 @@ import (
 // complement, or the object of a noun for an action ("ticket creation").
 func (p *parser) nounPhrase() {
 	before := p.peek(-1)
+	partitive := before.Text == "des" && p.peek(-2).verb.Is(lexicon.Base) // "ouvrir des tickets"
 	words := p.nounWords()
 	last := words[len(words)-1]
 	if p.offersAction(words) {
@@ -18,7 +19,7 @@ func (p *parser) nounPhrase() {
 		return
 	}
 	n := nounOf(words)
-	n.indefinite, n.plural = before.is(indefinite), n.plural || before.Text == "les"
+	n.indefinite, n.plural = before.is(indefinite) || partitive, n.plural || before.Text == "les"
 	actionNoun := slices.ContainsFunc(words, func(t token) bool {
 		return t.Object == nil && t.verb.Is(lexicon.Nominal|lexicon.Gerund) && t.verb.Action.Impact > lexicon.Reads
 	})
@@ -170,9 +171,27 @@ func (p *parser) qualify(n noun, words []token) {
 		c.nouns[len(c.nouns)-1].qualified = true
 	}
 	if len(c.nouns) > 0 && !c.nounsFirst {
-		if last := &c.nouns[len(c.nouns)-1]; len(last.owners) < maxPhrase && n.key != "" {
-			last.owners = append(slices.Clip(last.owners), n.key)
-		}
+		c.nouns[len(c.nouns)-1].addOwner(n)
+	}
+}
+
+func (n *noun) addOwner(owner noun) {
+	if owner.key == "" && owner.facet == "status" { // "move tickets between statuses"
+		owner.key = owner.facet
+	}
+	if len(n.owners) < maxPhrase && owner.key != "" {
+		n.owners = append(slices.Clip(n.owners), owner.key)
+	}
+}
+
+// ownByAntecedent reads "add labels to them", where "them" is the object of the claim before.
+func (p *parser) ownByAntecedent() {
+	c, i := p.current, slices.Index(p.claims, p.current)
+	if i < 1 || len(c.nouns) == 0 || c.nounsFirst {
+		return
+	}
+	for _, owner := range p.claims[i-1].nouns {
+		c.nouns[len(c.nouns)-1].addOwner(owner)
 	}
 }
 

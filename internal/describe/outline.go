@@ -177,6 +177,17 @@ func (d deed) ownVerb(lang Language) saying {
 	return saying{Action: d.action.Family()}
 }
 
+// membership words remove_user_from_group, which deletes no user, as "remove users from groups".
+func (o *outline) membership(s saying, d deed) (saying, []string) {
+	said, link := adding(o.lang), [2]string{" to ", " à des "}[o.lang]
+	if s.Action == act("delete") {
+		said, link = saying{s.Action, [2]string{"remove", "retirer"}[o.lang]}, [2]string{" from ", " des "}[o.lang]
+	}
+	key := d.key + link + d.into.Name
+	o.things[key] = thing{key, o.things[d.key].plural + link + d.into.Plural[o.lang]}
+	return said, []string{key}
+}
+
 // withObject returns the key of what a deed is done to. Where that has no name,
 // it turns to a wider action: "stop" alone says nothing, and "update data" a little.
 func (o *outline) withObject(s saying, d deed) (saying, []string) {
@@ -184,6 +195,8 @@ func (o *outline) withObject(s saying, d deed) (saying, []string) {
 	family, made := s.Family(), s.Makes
 	target := s.Action == act("invite") && d.head.Object.Is(lexicon.Container) || s.Action == act("commit")
 	switch owner := slices.IndexFunc(d.others, isNamed); {
+	case d.into != nil && isNamed(d.key) && (s.Action == act("create") || s.Action == act("delete")):
+		return o.membership(s, d)
 	case isNamed(d.key) && strings.HasSuffix(s.verb, d.key): // not "reindex indexes"
 		return saying{Action: family}, []string{d.key}
 	case isNamed(d.key) && (made == nil || made.Name != d.key) && !strings.HasPrefix(d.key, s.Name) && !target:

@@ -4,11 +4,13 @@ import (
 	"slices"
 
 	"github.com/tamis-mcp/tamis/internal/lexicon"
+	"github.com/tamis-mcp/tamis/internal/text"
 )
 
 // paraphrase puts a sentence's roundabout turns into the plain forms that the parser knows.
 func paraphrase(sentence []token) []token {
 	readUpkeep(sentence)
+	readSwitch(sentence)
 	var plain []token
 	for len(sentence) > 0 {
 		n := partLength(sentence)
@@ -115,6 +117,22 @@ func readUpkeep(sentence []token) {
 			informed := slices.ContainsFunc(sentence[j+1:i], func(t token) bool { return t.is(someone|subject) && !t.is(pronoun) })
 			if !informed && slices.Contains([]string{"keep", "keeps", "bring", "brings", "tenir", "tient", "maintenir", "maintient"}, sentence[j].Text) {
 				sentence[j].verb = lexicon.Verb{Action: act("update"), Form: lexicon.Base | lexicon.Finite}
+			}
+		}
+	}
+}
+
+// readSwitch joins a verb to the particle that follows its object: "turn them off".
+func readSwitch(sentence []token) {
+	for i, t := range sentence {
+		if !isAmong(t.Term, "on off") || i+1 < len(sentence) && !sentence[i+1].is(punctuation|and|or) {
+			continue
+		}
+		for j := max(i-maxPhrase, 0); j < i-1; j++ {
+			if verb := sentence[j].Term; isAmong(verb, "turn turns switch switches") && !anyIs(sentence[j:i], punctuation|and|or) {
+				phrase, _ := lexicon.First([]text.Word{{Text: "turn"}, t.Word})
+				sentence[j].verb = lexicon.Verb{Action: phrase.Verb(English).Action, Form: lexicon.Base | lexicon.Finite}
+				sentence[i].roles = filler
 			}
 		}
 	}

@@ -21,6 +21,8 @@ func (p *parser) phrase(t token) {
 		}
 	case t.is(pronoun) && p.standsAlone(t):
 		p.pronoun(t)
+	case t.Text == "them" && p.slot == complement:
+		p.ownByAntecedent()
 	case t.is(narrow) && p.current != nil && (p.slot == closed || p.slot == complement):
 		p.current.partial = true
 	case t.is(determiner | indefinite | filler | pronoun | relative | of | self):
@@ -206,8 +208,9 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 	v, next, c := t.verb, p.peek(1), p.current
 	takesObject := next.is(determiner|indefinite|pronoun|no) && !next.is(of|relative) ||
 		next.Text == "on" && t.lang == English && !t.IsPlural()
-	// A count noun would need an article: "read messages and reply in threads".
-	takesObject = takesObject || next.is(towards|preposition) && v.Is(lexicon.Base) &&
+	// A count noun would need an article: "read messages and reply in threads", "read them and comment".
+	endsList := next.is(stop) && p.peek(-1).is(and) && (p.peek(-2).Plural || p.peek(-2).is(pronoun))
+	takesObject = takesObject || (next.is(towards|preposition) || endsList) && v.Is(lexicon.Base) &&
 		t.Object.Is(lexicon.Made) && v.Action != act("email") && p.hasVerb() && !p.inComplement
 	bare := c != nil && len(c.verbs) > 0 && len(c.nouns) == 0 && !p.inComplement
 	switch {

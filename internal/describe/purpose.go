@@ -77,6 +77,9 @@ func (o *Offer) Wishes(purpose string) []Wish {
 	r := o.read(asPromise(purpose))
 	var wishes []Wish
 	for _, s := range r.statements {
+		if s.stance == promised && r.onlyEdits(s) {
+			s.action = act("update")
+		}
 		n := r.needOf(s)
 		// "Post a summary to a channel": what is sent is the model's own work.
 		if n.alien && n.action.Family() == act("send") && slices.ContainsFunc(s.noun.owners, func(key string) bool { return r.heads[key] }) {
@@ -85,10 +88,11 @@ func (o *Offer) Wishes(purpose string) []Wish {
 		w := Wish{Action: n.action, Object: s.noun.key, Alien: n.alien, Refused: s.stance == denied || s.stance == redirected}
 		w.Words = strings.TrimSpace(r.description[s.verb.span.Start:s.verb.span.End] + " " + r.description[s.noun.span.Start:s.noun.span.End])
 		n.alien = false
+		oneField := n.action == act("update") && n.noun.facet != "" // which to star or to archive does not change
 		for _, c := range o.tools {
 			if f := c.provides(n); f == exact {
 				w.Exact = append(w.Exact, c.Name)
-			} else if f == loose && !n.action.Doubtful {
+			} else if f == loose && !n.action.Doubtful && (!oneField || c.has(n.action)) {
 				w.Near = append(w.Near, c.Name)
 			}
 		}
@@ -96,6 +100,12 @@ func (o *Offer) Wishes(purpose string) []Wish {
 		wishes = append(wishes, w)
 	}
 	return wishes
+}
+
+// onlyEdits reports whether a verb of deleting may leave its object in place, as in
+// "clean up tickets" and "clear the status of tickets". A purpose must be plain to get a delete.
+func (r *Reading) onlyEdits(s statement) bool {
+	return s.action == act("delete") && (s.noun.facet != "" || r.verbBegins(s, "clean", "netto"))
 }
 
 // asPromise makes an opening verb unmistakable: in a purpose, "refund payments" is no kind of payment.

@@ -1,16 +1,19 @@
 package describe
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/tamis-mcp/tamis/internal/effect"
 	"github.com/tamis-mcp/tamis/internal/lexicon"
 )
 
 // Undisclosed returns the allowed tools that write or destroy although the
 // description says nothing of the kind. Those that it denies outright are left
-// to [Reading.Contradictions].
+// to [Reading.Contradictions], unless they only might: a tool that runs any SQL.
 func (r *Reading) Undisclosed() []string {
-	settled := r.contradicting()
+	contradicted := r.contradicting()
+	settled := maps.Clone(contradicted)
 	for c := range r.offers() {
 		settled[c.Name] = settled[c.Name] || !c.destroys() // "edit labels" does not admit deleting them
 	}
@@ -32,12 +35,23 @@ func (r *Reading) Undisclosed() []string {
 		}
 	}
 	var tools []string
+	harmless := r.claimsNoWrites()
 	for _, c := range r.tools {
-		if c.Allowed && c.surelyWrites() && !settled[c.Name] && !c.disclosedBy(admitted) {
+		unproven := harmless && c.runsCode && c.Effect.Effect == effect.Unknown
+		if c.Allowed && !settled[c.Name] && c.surelyWrites() && !c.disclosedBy(admitted) || c.Allowed && unproven && !contradicted[c.Name] {
 			tools = append(tools, c.Name)
 		}
 	}
 	return tools
+}
+
+// claimsNoWrites reports whether the description says "read-only", or rules out a basic write of anything.
+func (r *Reading) claimsNoWrites() bool {
+	return slices.ContainsFunc(r.claims, func(c *claim) bool { return c.readOnly && c.stance == promised && !c.partial }) ||
+		slices.ContainsFunc(r.statements, func(s statement) bool {
+			n := r.needOf(s)
+			return s.deniesOutright() && isBasic(n.action) && len(n.keys) == 0
+		})
 }
 
 func (c *capability) destroys() bool {

@@ -225,6 +225,13 @@ func (w *writer) isOut(it item) bool {
 	return unmet && w.holds(w.denial([]item{it}))
 }
 
+// allowsKindOf keeps "cannot create anything" from standing beside "can fork repositories".
+func (w *writer) allowsKindOf(a *lexicon.Action) bool {
+	return slices.ContainsFunc(w.allowed.tools, func(c *capability) bool {
+		return slices.ContainsFunc(c.deeds, func(d deed) bool { return d.writes() && d.action.KindOf == a })
+	})
+}
+
 // limit says what only the hidden tools do, the most harmful first.
 func (w *writer) limit() string {
 	if len(w.hidden.tools) == 0 {
@@ -238,7 +245,7 @@ func (w *writer) limit() string {
 		if s.Doubtful || s.Action == act("manage") || len(limits) == maxLimits {
 			continue
 		}
-		if s.KindOf == nil && s.Impact > lexicon.Reads && w.isOut(it) {
+		if s.KindOf == nil && s.Impact > lexicon.Reads && !w.allowsKindOf(s.Action) && w.isOut(it) {
 			limits = append(limits, it)
 		} else if it = w.pick(it.actions, w.hidden.objects[s], maxWriteObjects-1, w.isOut); len(it.things) > 0 {
 			limits = append(limits, it)

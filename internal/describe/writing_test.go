@@ -97,6 +97,8 @@ func TestWrittenDescriptionsUseNaturalWords(t *testing.T) {
 		{"forge", "star_repository fork_repository", describe.English, "fork and star repositories"},
 		{"forge", "star_repository", describe.French, "mettre à jour des repositories"},
 		{"forge", "get_branch git_commit", describe.English, "Can also create commits."},
+		{"staff", "add_user_to_group remove_user_from_group", describe.English, "add users to groups, and remove users from groups"},
+		{"staff", "add_user_to_group", describe.French, "ajouter des utilisateurs à des groupes"},
 		{"bus", "subscribe_channel", describe.English, "subscribe to channels"},
 		{"jobs", "list_jobs stop_frobnication", describe.English, "Can also stop operations."},
 		{"jobs", "list_jobs create_frobnication", describe.English, "Can also add data."},

@@ -25,6 +25,7 @@ type Profile struct {
 	Described []*lexicon.Action // by its description
 	Summary   []lexicon.Term    // the first sentence of its description
 	Arguments []string
+	States    []*lexicon.Action // those that its status argument can record: close, if "closed" is a choice
 	RunsCode  bool
 	Language  lexicon.Language // of its name
 }
@@ -34,6 +35,7 @@ func Study(tool *catalog.Tool) Profile {
 	e := gather(tool)
 	s := e.summary()
 	p := Profile{Summary: s.first, Arguments: e.schema.properties.Names(), RunsCode: e.runsCode(), Language: e.name.language()}
+	p.States = e.schema.states()
 	before, after := e.name.nouns()
 	for _, choice := range e.schema.selector.choices {
 		head, tail := choice.nouns()

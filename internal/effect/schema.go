@@ -227,6 +227,19 @@ func quoted(description string) []string {
 	return values
 }
 
+// states returns the actions that lead to the listed values of a status argument.
+func (s *schema) states() (actions []*lexicon.Action) {
+	for _, argument := range []string{"status", "state"} {
+		values, _ := s.values(s.properties.Object(argument), 0)
+		for _, value := range values {
+			if v := lexicon.Lookup(text.Fold(value)).Verb(lexicon.English); v.Is(lexicon.Participle) && slices.Contains(v.Action.Cues, argument) {
+				actions = append(actions, v.Action)
+			}
+		}
+	}
+	return actions
+}
+
 // writingOption finds a switch such as mark_as_read or create_if_missing.
 func (s *schema) writingOption() verb {
 	for _, member := range s.properties {

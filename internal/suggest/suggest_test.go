@@ -49,12 +49,15 @@ func TestPurposeChoosesTools(t *testing.T) {
 		"trier les contacts":                                      reads,
 		"keep contacts up to date":                                reads + " update_contact",
 		"modifier des contacts, sans jamais les supprimer":        reads + " update_contact",
+		"clean up contacts":                                       reads + " update_contact",
+		"nettoyer les contacts":                                   reads + " update_contact",
+		"remove contact addresses":                                reads + " update_contact",
 		"manage contacts":                                         "create_contact " + reads + " update_contact",
 		"un assistant qui supprime les contacts en double":        "delete_contact " + reads,
-		"send emails":                       "send_email",
-		"summarise tickets":                 "get_ticket list_projects list_tickets",
-		"help agents to comment on tickets": "comment_on_ticket get_ticket list_projects list_tickets",
-		"list and create invoices":          "list_invoices",
+		"send emails":                                             "send_email",
+		"summarise tickets":                                       "get_ticket list_projects list_tickets",
+		"help agents to comment on tickets":                       "comment_on_ticket get_ticket list_projects list_tickets",
+		"list and create invoices":                                "list_invoices",
 	} {
 		result, err := suggest.ForPurpose(t.Context(), in, purpose, nil)
 		if err != nil {
