@@ -22,6 +22,7 @@ type capability struct {
 	extras    []string // "with its comments"
 	context   []string // "in a repository"
 	arguments []string
+	named     []string // of every word of its name
 }
 
 // deed is an action on an object.
@@ -54,8 +55,22 @@ func (c *capability) has(a *lexicon.Action) bool {
 	return slices.Contains(c.described, a) || slices.ContainsFunc(c.deeds, func(d deed) bool { return d.action == a })
 }
 
+// isAbout reports whether a noun is in the tool's name.
+func (c *capability) isAbout(key string) bool {
+	return slices.Contains(c.named, key) && (lexicon.Lookup(key).Object != nil || lexicon.Lookup(key).Verb(English).Action == nil)
+}
+
+// mentions reports whether a noun is in the tool's name, first sentence or arguments.
+func (c *capability) mentions(key string) bool {
+	return slices.ContainsFunc([][]string{c.named, c.objects, c.extras, c.context, c.arguments}, func(keys []string) bool { return slices.Contains(keys, key) })
+}
+
 // executes leaves out the tools that take code only to explain it.
 func (c *capability) executes() bool { return c.runsCode && c.deeds[0].action != act("analyse") }
+
+func (c *capability) executesSQL() bool {
+	return c.executes() && (c.mentions("sql") || c.mentions("query"))
+}
 
 // surelyWrites leaves out the tools that only might: start_search, generate_report,
 // or a get_issue on a server that marks every tool destructive.
@@ -113,6 +128,9 @@ func studyOne(tool Tool, prefixes map[string]bool) *capability {
 	profile := effect.Study(tool.Tool)
 	c := &capability{Tool: tool, described: profile.Described, states: profile.States, runsCode: profile.RunsCode}
 	subject := c.readSummary(profile.Summary)
+	for _, term := range lexicon.Terms(text.Identifier(text.Prefix(tool.Name, 128))) {
+		c.named = append(c.named, term.Key())
+	}
 	for _, argument := range profile.Arguments {
 		for _, term := range lexicon.Terms(text.Identifier(text.Prefix(argument, 64))) {
 			c.arguments = append(c.arguments, term.Key())
@@ -141,7 +159,9 @@ func (c *capability) add(d deed) {
 	switch {
 	case c.Effect.Effect == effect.Read && (d.action == nil || d.writes()):
 		c.described = append(c.described, d.action)
-		d.action = act("read")
+		if d.action = act("read"); slices.Contains(c.named, "search") { // start_search
+			d.action = act("search")
+		}
 	case d.action == act("change"):
 		d.action = act("update")
 	case d.action == act("open") && d.head.Object.Is(lexicon.Opened):
@@ -212,7 +232,7 @@ func headOf(terms []lexicon.Term, lang Language) (head lexicon.Term) {
 func isNoun(t lexicon.Term) bool {
 	return len(t.Text) > 1 && rolesOf(t)&^means == 0 && !text.IsStopWord(t.Text) && !strings.HasSuffix(t.Text, "ed") &&
 		!t.Verbs[English].Is(lexicon.Base) &&
-		!slices.Contains([]string{"latest", "pending", "raw", "batch", "global", "self", "recent", "csv", "semantic", "hybrid", "complex", "advanced"}, t.Text)
+		!slices.Contains([]string{"latest", "force", "pending", "raw", "batch", "global", "self", "recent", "csv", "semantic", "hybrid", "complex", "advanced"}, t.Text)
 }
 
 func rolesOf(t lexicon.Term) role {

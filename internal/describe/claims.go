@@ -96,7 +96,7 @@ func statements(claims []*claim) []statement {
 				if len(all) == maxStatements {
 					return all
 				}
-				if v.action == act("run") && n.key == "order" { // "exécuter une commande"
+				if v.action == act("run") && (n.key == "order" || slices.Contains(n.owners, "command")) { // "exécuter une commande", "in a shell"
 					n.object = lexicon.Lookup("command").Object
 					n.key = n.object.Name
 				}
@@ -109,13 +109,17 @@ func statements(claims []*claim) []statement {
 
 // settle decides between the meanings of a verb, now that its object is known.
 func settle(v verb, n noun, c *claim) verb {
-	if len(c.verbs) == 0 && !n.plural { // "team calendar" names the server
+	if len(c.verbs) == 0 && !n.plural && (n.span == c.nouns[0].span || !c.nouns[0].plural) { // "team calendar" names the server
 		v.topic = true
 	}
 	if len(c.verbs) == 0 && c.stance == denied && n.object.Is(lexicon.Code) { // "no shell commands"
 		v.action = act("run")
 	}
 	if v.action != act("open") {
+		return v
+	}
+	if n.key == "command" { // "open a shell"
+		v.action = act("run")
 		return v
 	}
 	creates := n.indefinite || c.stance == denied || v.form&(lexicon.Nominal|lexicon.Finite|lexicon.Gerund) != 0 ||

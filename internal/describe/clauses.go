@@ -144,9 +144,12 @@ func (p *parser) hasFiniteVerb() bool {
 
 // begin starts a clause.
 func (p *parser) begin(s stance) {
+	inherited := p.heading.nouns
 	for _, c := range p.own() {
 		if len(c.nouns) == 0 && len(c.verbs) > 0 {
-			c.nouns = p.heading.nouns
+			c.nouns = inherited
+		} else if len(c.verbs) > 0 && len(inherited) > 0 && c.nouns[0].plural { // "Pages: add monitors, or run one"
+			inherited = slices.Concat(c.nouns[:1])
 		}
 	}
 	p.clause = clause{first: len(p.claims), stance: s}

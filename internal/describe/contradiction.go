@@ -3,6 +3,7 @@ package describe
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tamis-mcp/tamis/internal/effect"
 	"github.com/tamis-mcp/tamis/internal/lexicon"
@@ -41,10 +42,10 @@ func (r *Reading) Contradictions() []Mismatch {
 		report(r.claims[i].span, "says that the server covers nothing else, but an allowed tool does", r.breaksOnly(offers))
 	}
 	for _, s := range r.statements {
-		if s.deniesOutright() {
+		if s.denies() {
 			n := r.needOf(s)
 			report(s.claim.span, fmt.Sprintf("says that the server cannot %s, but an allowed tool does", r.quote(s, "anything")), func(tool *capability) bool {
-				return tool.breaks(s, n, offers[tool])
+				return (!s.noun.qualified || r.spellsName(s.noun, tool)) && (tool.breaks(s, n, offers[tool]) || r.usesOwnVerb(s, tool))
 			})
 		}
 	}
@@ -62,12 +63,32 @@ func (r *Reading) contradicting() map[string]bool {
 	return tools
 }
 
-// deniesOutright is false of a denial that holds only in some cases, or that
+// spellsName reports whether a qualified noun is the very thing that a tool is named for: "secret scanning alerts".
+func (r *Reading) spellsName(n noun, c *capability) bool {
+	return len(n.owners) > 0 && c.isNamedFor(n) &&
+		!slices.ContainsFunc(r.keysIn(n.span), func(key string) bool { return !slices.Contains(c.named, key) })
+}
+
+// usesOwnVerb reports whether a denial is no more than the verb of a tool's name, where that
+// is too particular for its group to stand for it: "no screenshots", "without reranking".
+func (r *Reading) usesOwnVerb(s statement, c *capability) bool {
+	return slices.ContainsFunc(c.deeds, func(d deed) bool {
+		if d.verb == "" || !slices.Contains(c.named, d.verb) || d.action == nil || d.action.KindOf == nil {
+			return false
+		}
+		if len(s.verbs) == 0 {
+			return s.noun.key == d.verb && len(s.noun.owners) == 0
+		}
+		return d.action == act("analyse") && s.noun.span == (Span{}) && r.verbBegins(s, strings.TrimSuffix(d.verb, "e"))
+	})
+}
+
+// denies is false of a denial that holds only in some cases, or that
 // rules out nothing which a tool could do.
-func (s statement) deniesOutright() bool {
+func (s statement) denies() bool {
 	fullAccess := s.implied || s.action == act("manage") && len(s.verbs) > 1
 	hollow := s.action == act("assist") || s.topic && s.action.Impact == lexicon.Reads && s.noun.key == "" || s.noun.key == "duplicate"
-	return s.stance == denied && !s.partial && !s.noun.qualified && !fullAccess && !hollow
+	return s.stance == denied && !s.partial && !fullAccess && !hollow
 }
 
 // offer is how plainly a description admits what a tool does.
@@ -117,7 +138,7 @@ func (r *Reading) offers() map[*capability]offer {
 func (r *Reading) breaksReadOnly(c *claim, offers map[*capability]offer) func(*capability) bool {
 	var scope []string
 	for _, n := range c.nouns {
-		if need := r.needOf(statement{c, c.verbs[0], n}); n.plural || n.object != nil && !n.object.Is(lexicon.Container) {
+		if need := r.needOf(statement{c, c.verbs[0], n}); n.plural || n.object != nil && (!n.object.Is(lexicon.Container) || c.nounsFirst && r.heads[n.key]) {
 			scope = append(scope, need.keys...)
 		}
 	}
@@ -160,14 +181,17 @@ func (r *Reading) limitsObjects(c *claim) bool {
 // breaks reports whether the tool does what a statement denies.
 func (c *capability) breaks(s statement, n need, o offer) bool {
 	a, anyObject := n.action, len(n.keys) == 0
+	isData := anyObject && n.noun.facet == "" || slices.Contains([]string{"row", "node"}, n.noun.key) || n.noun.object.Is(lexicon.Generic)
 	switch {
+	case o != excepted && isBasic(a) && isData && c.executesSQL() && c.surelyWrites():
+		return true
 	case o == excepted, anyObject && o == offeredByName && s.noun.span == (Span{}), anyObject && n.alien:
 		return false
 	case len(s.verbs) == 0 && s.noun.object.Is(lexicon.Made): // "no refunds"
 		return slices.ContainsFunc(c.deeds, func(d deed) bool { return d.writes() && c.actsOn(n, d) }) && o == unoffered
 	case a.Impact == lexicon.Reads:
 		return slices.ContainsFunc(c.deeds, func(d deed) bool { return c.shows(n, d) })
-	case n.runsCode() && c.executes() && (n.noun.key == "sql") == slices.Contains(c.objects, "sql"):
+	case n.runsCode() && c.executes() && (n.noun.key == "sql") == c.executesSQL():
 		return true
 	case !c.surelyWrites() && (!a.Doubtful || c.Effect.Effect == effect.Read):
 		return false
@@ -194,7 +218,7 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 			return slices.Contains([]string{"event", "meeting", "booking"}, d.key)
 		}
 		if a.Family() == act("send") && d.action == act("create") && slices.Contains([]string{"comment", "note", "reaction"}, d.key) {
-			return !anyObject && c.actsOn(n, d) // to post a comment is to create one
+			return (!anyObject || a == act("publish") && s.noun.span != (Span{})) && c.actsOn(n, d) // to post a comment is to create one
 		}
 		// create_build says that it triggers one, and update_issue can set the state "closed".
 		unnamed := d.action == act("create") && a.Family() == act("run") && slices.Contains(c.described, a) ||
@@ -203,6 +227,8 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 			slices.Contains(d.others, n.noun.facet) || slices.Contains(c.objects, n.noun.facet))
 		kin := n.noun.facet == "" && (isKin(a, d.action, anyObject) ||
 			sweeping && (d.action.Family() != act("create") || a != act("update")))
+		// To transition is to change a status, and to assign an assignee.
+		kin = kin || a == act("update") && len(d.action.Cues) > 0 && d.action.Cues[0] == n.noun.facet && d.action.Impact == lexicon.Writes
 		return c.actsOn(n, d) && (same || kin && o == unoffered)
 	})
 }
@@ -214,6 +240,8 @@ func isKin(a, other *lexicon.Action, anyObject bool) bool {
 		return !anyObject && (other == act("book") || other == act("schedule") || other == act("place") || other == act("draft"))
 	case a.Family() == act("create"):
 		return !anyObject && other == act("create") && slices.Contains(a.Like, other)
+	case a == act("trigger") && other == act("run"):
+		return true
 	case a.Family() == act("send") && !anyObject:
 		return other.Family() == act("send") && (a == act("send") || slices.Contains(a.Like, other))
 	}
@@ -228,7 +256,9 @@ func (c *capability) actsOn(n need, d deed) bool {
 	}
 	otherOwner := len(n.noun.owners) > 0 && len(d.others) > 0 && !overlap(n.noun.owners, d.others) && !overlap(n.noun.owners, c.context) &&
 		slices.ContainsFunc(d.others, func(key string) bool { return lexicon.Lookup(key).Object != nil || key == "pull request" })
-	return slices.Contains(n.keys, d.key) && !otherOwner && (d.into == nil || slices.Contains(n.noun.owners, d.into.Name))
+	// kv_delete: "Delete a key". Where no tool is named for the object, a description will do.
+	told := (n.alien || d.key == "history") && (overlap(n.keys, c.objects) || n.action == act("export") && overlap(n.keys, c.context))
+	return (slices.Contains(n.keys, d.key) || told) && !otherOwner && (d.into == nil || slices.Contains(n.noun.owners, d.into.Name))
 }
 
 // shows reports whether a deed reads what a need says cannot be read.
@@ -237,6 +267,8 @@ func (c *capability) shows(n need, d deed) bool {
 		return false
 	}
 	switch {
+	case n.noun.facet == "detail" && !n.noun.plural && n.action == act("access"): // "no group information"
+		return len(n.keys) > 0
 	case n.noun.facet != "" && !slices.Contains(d.others, n.noun.facet) && d.key != n.noun.facet:
 		return n.noun.facet == "content" && d.action == act("read") && len(d.others) == 0
 	case len(n.keys) == 0:

@@ -104,10 +104,12 @@ func (p *parser) connect(t token) bool {
 	isPronoun := t.is(pronoun) && next.verb.Is(lexicon.Base|lexicon.Finite) && !next.verb.Is(lexicon.Nominal) && next.Object == nil // "en créer"
 	switch {
 	case t.is(and | or):
+		// The article returns to the verb's objects: "les tests en échec et les logs".
+		p.inComplement = p.inComplement && (!p.peek(-2).is(preposition) || !p.peek(1).is(determiner) || !p.peek(2).IsPlural())
 		p.slot = listSlot
 	case t.is(modal) && (p.slot != objectSlot || t.Object == nil):
 		p.modal()
-	case t.is(purpose) && p.slot != objectSlot && next.verb.Is(lexicon.Base|lexicon.Gerund) && next.Object == nil,
+	case t.is(purpose) && p.slot != objectSlot && leadsToVerb(t, next),
 		t.is(purpose) && (p.slot == opening || p.slot == verbSlot):
 		p.purpose()
 	case t.is(towards|of) && (p.slot == objectSlot || p.slot == verbSlot || p.slot == opening):
@@ -118,6 +120,11 @@ func (p *parser) connect(t token) bool {
 		return false
 	}
 	return true
+}
+
+// leadsToVerb tells "to dispatch" and "for dispatching" from "for dispatch".
+func leadsToVerb(t, next token) bool {
+	return next.Object == nil && (next.verb.Is(lexicon.Gerund) || next.verb.Is(lexicon.Base) && t.Text != "for")
 }
 
 func (p *parser) modal() {

@@ -20,18 +20,25 @@ const (
 
 // need is a statement in the terms of one catalogue.
 type need struct {
-	action *lexicon.Action
-	noun   noun
-	keys   []string // what the catalogue calls the object; empty for any object
-	near   []string // objects that might be meant instead
-	alien  bool     // the object is one that no tool mentions
-	adds   bool     // "add labels", which need not create any
+	action  *lexicon.Action
+	noun    noun
+	keys    []string // what the catalogue calls the object; empty for any object
+	near    []string // objects that might be meant instead
+	alien   bool     // the object is one that no tool mentions
+	guessed bool     // the keys are those of its owner: the customer of "a customer's plan"
+	adds    bool     // "add labels", which need not create any
 }
 
 func (r *Reading) needOf(s statement) need {
 	n := need{action: s.action, noun: s.noun}
 	if n.action == act("change") {
 		n.action = act("update")
+	}
+	asksQuery := n.action.Family() == act("run") && s.noun.key == "query" ||
+		n.action == act("query") && s.stance == denied && (s.noun.key == "" || s.noun.key == "row" || s.noun.object.Is(lexicon.Generic))
+	if asksQuery && slices.ContainsFunc(r.tools, (*capability).executesSQL) {
+		n.action, n.noun.key, n.noun.object = act("run"), "sql", lexicon.Lookup("sql").Object
+		s.noun = n.noun
 	}
 	n.adds = s.noun.key == "label" && r.verbBegins(s, "add", "ajout")
 	object := s.noun.object
@@ -54,11 +61,21 @@ func (r *Reading) needOf(s statement) need {
 	case len(n.near) > 0:
 		n.keys, n.near = n.near, nil
 	case owner >= 0 && n.action.Family() == act("update"):
-		n.keys, n.noun.facet = []string{s.noun.owners[owner]}, s.noun.key
+		n.keys, n.noun.facet, n.guessed = []string{s.noun.owners[owner]}, s.noun.key, true
 	default:
 		n.keys, n.alien = []string{s.noun.key}, true
 	}
 	return n
+}
+
+// keysIn returns those of the words in a span, less its articles and its "of".
+func (r *Reading) keysIn(span Span) (keys []string) {
+	for _, t := range r.tokens {
+		if t.Start >= span.Start && t.End <= span.End && !t.is(determiner|of|punctuation) {
+			keys = append(keys, t.Key())
+		}
+	}
+	return keys
 }
 
 // verbBegins tells apart the verbs of one action, in any of their forms.
@@ -94,7 +111,15 @@ func (c *capability) provides(n need) fit {
 	for _, d := range c.deeds {
 		best = max(best, min(c.actionFit(n, d), c.objectFit(n, d)), c.indirectFit(n, d))
 	}
+	if c.Allowed && best == loose && n.action.Impact == lexicon.Reads && len(n.noun.owners) > 0 && c.isNamedFor(n.noun) { // "storage accounts"
+		return exact
+	}
 	return best
+}
+
+// isNamedFor reports whether every word of a noun phrase is in the tool's name.
+func (c *capability) isNamedFor(n noun) bool {
+	return slices.Contains(c.named, n.key) && !slices.ContainsFunc(n.owners, func(key string) bool { return !slices.Contains(c.named, key) })
 }
 
 // isBasic reports whether a is an action that can be promised in no other sense.
@@ -114,7 +139,7 @@ func (c *capability) actionFit(n need, d deed) fit {
 	case a.Impact == lexicon.Reads:
 		return c.readFit(a, d)
 	case !d.writes():
-		return fitIf(slices.Contains(a.Like, d.action) ||
+		return fitIf(slices.Contains(a.Like, d.action) || c.Allowed && slices.Contains(a.Like, d.action.Family()) ||
 			a.Doubtful && c.Allowed && (len(n.keys) == 0 || n.noun.key == "query" || n.noun.key == "report" || c.runsCode), loose)
 	case a.Family() == act("write"), (a == act("save") || a == act("generate") ||
 		a.Family() == act("run") && d.action.Family() == act("run")) && slices.Contains(a.Like, d.action):
@@ -126,7 +151,11 @@ func (c *capability) actionFit(n need, d deed) fit {
 		return exact
 	case d.action == act("update") && c.Allowed && c.takesFieldAmong(a.Cues):
 		return exact
-	case a == act("move") && d.action == act("transition") && c.Allowed && slices.Contains(n.noun.owners, "status"):
+	case a == act("move") && d.action == act("transition") && c.Allowed && !slices.ContainsFunc(n.noun.owners, isPlace):
+		return exact
+	case a == act("generate") && c.Allowed && slices.Contains(n.keys, d.key): // "make requests"
+		return exact
+	case a == act("approve") && d.key == "review" && c.Allowed:
 		return exact
 	case a == act("update") && d.action.KindOf == a && n.noun.facet != "" && slices.Contains(d.action.Cues, n.noun.facet):
 		return exact
@@ -135,6 +164,11 @@ func (c *capability) actionFit(n need, d deed) fit {
 		a.KindOf == d.action && (a.Makes == nil || d.action != act("create")) && (c.Allowed || len(a.Cues) > 0) ||
 		d.action.KindOf == a && a != act("create")
 	return fitIf(related, loose)
+}
+
+// isPlace tells a move to a project from one through a workflow.
+func isPlace(key string) bool {
+	return lexicon.Lookup(key).Object.Is(lexicon.Container) || key == "sprint" || key == "backlog"
 }
 
 // takesFieldAmong reports whether the tool has one argument for all its fields, and tells of one of these.
@@ -190,7 +224,9 @@ func (c *capability) objectFit(n need, d deed) fit {
 	case !c.Allowed:
 		return fitIf(d.generic() && (!reads || n.action == act("export")) && !n.alien ||
 			!reads && !whole && (overlap(n.keys, d.others) || slices.Contains(n.near, d.key)), loose)
-	case d.generic() && (!whole || !n.noun.object.Is(lexicon.Container)), overlap(n.keys, c.objects), c.runsCode, reads && d.bare:
+	case d.generic() && reads && n.noun.key == "comment" && !n.alien && !c.mentions("comment"):
+		return none
+	case d.generic() && (!whole || !n.noun.object.Is(lexicon.Container)), overlap(n.keys, c.objects), c.runsCode, reads && d.bare && d.action != act("analyse"):
 		return exact
 	case reads:
 		return c.readsObject(n, d)
@@ -228,7 +264,7 @@ func (c *capability) indirectFit(n need, d deed) fit {
 			return max(loose, fitIf(len(n.keys) == 0 || overlap(n.keys, d.others) || len(d.others) == 0 ||
 				c.Allowed && !overlap(d.others, []string{"pull request", "issue"}), exact))
 		case slices.ContainsFunc(made.Near, isMade):
-			return loose
+			return max(loose, fitIf(c.Allowed && slices.Contains(c.objects, made.Name), exact))
 		}
 	}
 	// To add a label to a ticket is to update the ticket.

@@ -157,7 +157,8 @@ func (p *parser) readOnly(t token) {
 	if len(c.verbs) == 0 {
 		c.verbs = []verb{{action: act("access"), span: t.span(), topic: true}}
 	}
-	c.nouns = slices.DeleteFunc(slices.Clone(c.nouns), func(n noun) bool { return !n.plural })
+	c.nounsFirst = c.nounsFirst || len(p.claims) > 1 && (p.peek(-1).is(copula) || p.peek(-2).is(copula)) // "… The wiki is read-only"
+	c.nouns = slices.DeleteFunc(slices.Clone(c.nouns), func(n noun) bool { return !n.plural && !c.nounsFirst })
 	p.slot, p.inComplement = objectSlot, false
 	if len(c.nouns) > 0 {
 		p.slot = closed
@@ -269,7 +270,7 @@ func (p *parser) isVerdict(t token) bool {
 	if t.is(not) {
 		return true // polarity has left it to us
 	}
-	if !t.is(off | possible) {
+	if !t.is(off|possible) || t.lang == French && t.verb.Is(lexicon.Finite) && p.peek(1).is(determiner) { // "retire des membres"
 		return false
 	}
 	c, next := p.current, p.peek(1)

@@ -19,6 +19,9 @@ func (p *parser) nounPhrase() {
 		return
 	}
 	n := nounOf(words)
+	if p.peek(1).Text == "ones" && len(p.last) > 0 { // "the noisy ones"
+		n = noun{key: p.last[0].key, object: p.last[0].object, span: n.span, plural: true, qualified: true}
+	}
 	n.indefinite, n.plural = before.is(indefinite) || partitive, n.plural || before.Text == "les"
 	actionNoun := slices.ContainsFunc(words, func(t token) bool {
 		return t.Object == nil && t.verb.Is(lexicon.Nominal|lexicon.Gerund) && t.verb.Action.Impact > lexicon.Reads
@@ -176,9 +179,6 @@ func (p *parser) qualify(n noun, words []token) {
 }
 
 func (n *noun) addOwner(owner noun) {
-	if owner.key == "" && owner.facet == "status" { // "move tickets between statuses"
-		owner.key = owner.facet
-	}
 	if len(n.owners) < maxPhrase && owner.key != "" {
 		n.owners = append(slices.Clip(n.owners), owner.key)
 	}

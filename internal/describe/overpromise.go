@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tamis-mcp/tamis/internal/effect"
 	"github.com/tamis-mcp/tamis/internal/lexicon"
 	"github.com/tamis-mcp/tamis/internal/text"
 )
@@ -41,6 +42,9 @@ func (s statement) idle() bool {
 func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 	n := r.needOf(s)
 	reads := n.action.Impact == lexicon.Reads
+	if n.alien && reads && n.action != act("export") {
+		return r.onlyHiddenKnow(s)
+	}
 	if n.alien {
 		if !s.holdsOfAnything() {
 			return nil, false
@@ -59,10 +63,12 @@ func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 		return tools, allowed == none && hidden == exact && !r.StatesLimit()
 	case s.shaky && !reads:
 		return tools, allowed == none && slices.ContainsFunc(r.tools, func(c *capability) bool { return c.does(n) })
-	case n.alien && isBasic(n.action):
+	case n.alien && (isBasic(n.action) || !reads && r.allowsOnlyReads()):
 		return tools, allowed == none && hidden > none
 	case reads && n.action != act("export"), n.alien, n.action.Doubtful && len(n.keys) == 0:
 		return tools, hidden == exact && (allowed == none || allowed == loose && !n.alien && n.action != act("analyse") && r.hasPlainTool(n))
+	case hidden < exact && (n.guessed || hidden == loose) && r.allows(n.action):
+		return nil, false
 	case hidden > allowed:
 		return tools, true
 	}
@@ -70,11 +76,35 @@ func (r *Reading) unmet(s statement) (tools []string, broken bool) {
 		(len(n.keys) > 0 || n.action == act("write") || n.action == act("delete"))
 }
 
+// allows reports whether an allowed tool has the action, on whatever object.
+func (r *Reading) allows(a *lexicon.Action) bool {
+	return slices.ContainsFunc(r.tools, func(c *capability) bool { return c.Allowed && c.has(a) })
+}
+
+func (r *Reading) allowsOnlyReads() bool {
+	return !slices.ContainsFunc(r.tools, func(c *capability) bool { return c.Allowed && c.Effect.Effect != effect.Read })
+}
+
+// onlyHiddenKnow is [Reading.unmet] for reading a thing that is no tool's main object, as in
+// "the LaTeX source". Hidden tools must be named for a word of it, and no allowed tool tell of any.
+func (r *Reading) onlyHiddenKnow(s statement) (tools []string, broken bool) {
+	words := slices.DeleteFunc(r.keysIn(s.noun.span), func(key string) bool { return lexicon.Lookup(key).Object.Is(lexicon.Generic | lexicon.Facet) })
+	for _, c := range r.tools {
+		switch {
+		case c.Allowed && (c.runsCode || c.deeds[0].generic() || slices.ContainsFunc(slices.Concat(words, s.noun.owners), c.mentions)):
+			return nil, false
+		case !c.Allowed && c.Effect.Effect == effect.Read && slices.ContainsFunc(words, c.isAbout):
+			tools = append(tools, c.Name)
+		}
+	}
+	return tools, len(tools) > 0 && !s.shaky
+}
+
 // hasPlainTool reports whether a hidden tool is about the object itself, and not
 // about some special kind of it.
 func (r *Reading) hasPlainTool(n need) bool {
 	return len(n.keys) == 0 || slices.ContainsFunc(r.tools, func(c *capability) bool {
-		return !c.Allowed && slices.ContainsFunc(c.deeds, func(d deed) bool {
+		return !c.Allowed && !c.writes() && slices.ContainsFunc(c.deeds, func(d deed) bool {
 			return (slices.Contains(n.keys, d.key) || d.key == "history") &&
 				(len(d.others) == 0 || overlap(d.others, n.noun.owners) || d.key == "history")
 		})
@@ -89,6 +119,8 @@ func (s statement) holdsOfAnything() bool {
 	case s.shaky || a.Doubtful && a != act("export") || a.Family() == act("read") || s.noun.key == "":
 		return false
 	case slices.Contains([]string{"delete", "update", "change", "send", "publish", "export", "rename", "assign", "merge", "click"}, a.Name):
+		return true
+	case a.KindOf != nil && a.KindOf != act("create") && s.form&(lexicon.Nominal|lexicon.Gerund) == 0 && len(s.verbs) == 1 && s.noun.plural: // "deactivate leavers"
 		return true
 	case a == act("write"): // "a read/write CRM"
 		return len(s.verbs) == 2 && s.verbs[0].action == act("read") && s.noun.object == nil && !s.noun.plural

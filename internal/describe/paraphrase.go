@@ -125,7 +125,7 @@ func readUpkeep(sentence []token) {
 // readSwitch joins a verb to the particle that follows its object: "turn them off".
 func readSwitch(sentence []token) {
 	for i, t := range sentence {
-		if !isAmong(t.Term, "on off") || i+1 < len(sentence) && !sentence[i+1].is(punctuation|and|or) {
+		if !isAmong(t.Term, "on off") || t.is(filler) || i+1 < len(sentence) && !sentence[i+1].is(punctuation|and|or) {
 			continue
 		}
 		for j := max(i-maxPhrase, 0); j < i-1; j++ {
@@ -133,6 +133,9 @@ func readSwitch(sentence []token) {
 				phrase, _ := lexicon.First([]text.Word{{Text: "turn"}, t.Word})
 				sentence[j].verb = lexicon.Verb{Action: phrase.Verb(English).Action, Form: lexicon.Base | lexicon.Finite}
 				sentence[i].roles = filler
+				if i+2 < len(sentence) && sentence[i+2].Text == "off" { // "on or off"
+					sentence[i+1].roles, sentence[i+2].roles = filler, filler
+				}
 			}
 		}
 	}

@@ -154,7 +154,7 @@ func (p *parser) light() bool {
 		return false
 	}
 	a := p.current.verbs[len(p.current.verbs)-1].action
-	return a == act("generate") || a == act("run") || a == act("start") || p.current.readOnly && a == act("access") ||
+	return a == act("generate") && !strings.HasPrefix(p.peek(-1).Text, "request") || a == act("run") || a == act("start") || p.current.readOnly && a == act("access") ||
 		a == act("access") && (p.peek(0).verb.Action.Family() == act("write") || p.peek(0).is(means) && p.peek(0).verb.Action == nil)
 }
 
@@ -207,11 +207,11 @@ func (p *parser) listsAspects() bool {
 func (p *parser) isAmbiguousVerb(t token) bool {
 	v, next, c := t.verb, p.peek(1), p.current
 	takesObject := next.is(determiner|indefinite|pronoun|no) && !next.is(of|relative) ||
-		next.Text == "on" && t.lang == English && !t.IsPlural()
+		next.Text == "on" && t.lang == English && (!t.IsPlural() || p.peek(2).Text == "them" && p.peek(-3).verb.Is(lexicon.Finite))
 	// A count noun would need an article: "read messages and reply in threads", "read them and comment".
 	endsList := next.is(stop) && p.peek(-1).is(and) && (p.peek(-2).Plural || p.peek(-2).is(pronoun))
 	takesObject = takesObject || (next.is(towards|preposition) || endsList) && v.Is(lexicon.Base) &&
-		t.Object.Is(lexicon.Made) && v.Action != act("email") && p.hasVerb() && !p.inComplement
+		(t.Object.Is(lexicon.Made) || v.Action == act("publish")) && v.Action != act("email") && p.hasVerb() && !p.inComplement
 	bare := c != nil && len(c.verbs) > 0 && len(c.nouns) == 0 && !p.inComplement
 	switch {
 	case t.lang == French:
@@ -221,7 +221,7 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 		return takesObject || bare || !v.Is(lexicon.Base) || next.is(coordinator) && p.peek(2).verb.Is(lexicon.Base) || p.slot == verbSlot && !p.peek(-1).is(no)
 	case p.slot == verbSlot && p.peek(-1).is(no|without):
 		return t.Object == nil && !p.modifies() || v.Is(lexicon.Gerund)
-	case p.slot == verbSlot && v.Is(lexicon.Base), takesObject, bare:
+	case p.slot == verbSlot && (v.Is(lexicon.Base) || p.peek(-1).Text == "never" && p.peek(-2).is(subject|stop)), takesObject, bare:
 		return true
 	case v.Is(lexicon.Finite) && p.slot == listSlot && c != nil && len(c.verbs) > 0 && c.verbs[0].form&lexicon.Finite == 0:
 		return false // "view tickets and updates"
@@ -231,7 +231,7 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 	case next.is(structural | modal):
 		return t.Object == nil && (!p.inComplement || v.Ambiguity == lexicon.MostlyVerb) || next.is(copula) && v.Is(lexicon.Gerund)
 	case v.Ambiguity == lexicon.MostlyNoun || t.Object != nil:
-		return p.pluralFollows() && (!p.inComplement || !p.peek(-1).is(or))
+		return (p.pluralFollows() || v.Action == act("run") && next.Object.Is(lexicon.Code)) && (!p.inComplement || !p.peek(-1).is(or))
 	}
 	return !slices.Contains([]string{"history", "date", "log", "result", "frequency", "interval"}, next.Key()) || v.Action.Impact == lexicon.Reads
 }
@@ -240,7 +240,7 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 func (p *parser) pluralFollows() bool {
 	for i := 1; i < maxPhrase && !p.peek(i).is(structural); i++ {
 		if t := p.peek(i); t.IsPlural() {
-			return !t.Object.Is(lexicon.Facet | lexicon.Generic)
+			return !t.Object.Is(lexicon.Facet|lexicon.Generic) && !p.peek(i+1).is(copula) // "file uploads are off"
 		}
 	}
 	return false
@@ -250,6 +250,9 @@ func (p *parser) verb(t token) {
 	v := verb{action: t.verb.Action, form: t.verb.Form, span: t.span(), afterOf: p.peek(-1).is(of)}
 	v.enters = t.is(means) || strings.HasPrefix(t.Text, "connect") || strings.HasPrefix(t.Text, "interact")
 	next := p.peek(1)
+	if isMail := func(t token) bool { return t.Key() == "email" || t.Key() == "message" }; strings.HasPrefix(t.Text, "answer") && (isMail(next) || next.Object != nil && isMail(p.peek(2))) {
+		v.action = act("reply")
+	}
 	switch {
 	case p.slot == objectSlot && p.current != nil:
 		p.current.verbs = p.current.verbs[:len(p.current.verbs)-1]

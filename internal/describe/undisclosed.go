@@ -50,7 +50,7 @@ func (r *Reading) claimsNoWrites() bool {
 	return slices.ContainsFunc(r.claims, func(c *claim) bool { return c.readOnly && c.stance == promised && !c.partial }) ||
 		slices.ContainsFunc(r.statements, func(s statement) bool {
 			n := r.needOf(s)
-			return s.deniesOutright() && isBasic(n.action) && len(n.keys) == 0
+			return s.denies() && !s.noun.qualified && isBasic(n.action) && len(n.keys) == 0
 		})
 }
 
