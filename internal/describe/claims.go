@@ -96,7 +96,7 @@ func statements(claims []*claim) []statement {
 				if len(all) == maxStatements {
 					return all
 				}
-				if v.action == act("run") && (n.key == "order" || slices.Contains(n.owners, "command")) { // "exécuter une commande", "in a shell"
+				if v.action == act("run") && n.key == "order" || v.action.Family() == act("run") && slices.Contains(n.owners, "command") { // "exécuter une commande", "in a shell"
 					n.object = lexicon.Lookup("command").Object
 					n.key = n.object.Name
 				}

@@ -148,8 +148,8 @@ func (p *parser) begin(s stance) {
 	for _, c := range p.own() {
 		if len(c.nouns) == 0 && len(c.verbs) > 0 {
 			c.nouns = inherited
-		} else if len(c.verbs) > 0 && len(inherited) > 0 && c.nouns[0].plural { // "Pages: add monitors, or run one"
-			inherited = slices.Concat(c.nouns[:1])
+		} else if len(c.verbs) > 0 && c.nouns[0].plural { // "Pages: add monitors, or run one" may mean either
+			inherited = nil
 		}
 	}
 	p.clause = clause{first: len(p.claims), stance: s}

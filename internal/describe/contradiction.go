@@ -208,7 +208,7 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 		return true // "never writes to disk", "no changes to the repository"
 	}
 	return slices.ContainsFunc(c.deeds, func(d deed) bool {
-		if !d.writes() || d.made && anyObject {
+		if !d.writes() || d.made && anyObject && a != act("publish") {
 			return false
 		}
 		if a.Makes != nil && d.key == a.Makes.Name && (d.action == act("create") || d.action == act("send")) {
@@ -222,7 +222,7 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 		}
 		// create_build says that it triggers one, and update_issue can set the state "closed".
 		unnamed := d.action == act("create") && a.Family() == act("run") && slices.Contains(c.described, a) ||
-			d.action == act("update") && slices.Contains(c.states, a)
+			d.action == act("update") && (slices.Contains(c.states, a) || c.hasArgumentFor(a))
 		same := (d.action == a || unnamed) && (slices.Contains([]string{"", "detail", "content", "field"}, n.noun.facet) ||
 			slices.Contains(d.others, n.noun.facet) || slices.Contains(c.objects, n.noun.facet))
 		kin := n.noun.facet == "" && (isKin(a, d.action, anyObject) ||
@@ -230,6 +230,13 @@ func (c *capability) breaks(s statement, n need, o offer) bool {
 		// To transition is to change a status, and to assign an assignee.
 		kin = kin || a == act("update") && len(d.action.Cues) > 0 && d.action.Cues[0] == n.noun.facet && d.action.Impact == lexicon.Writes
 		return c.actsOn(n, d) && (same || kin && o == unoffered)
+	})
+}
+
+// hasArgumentFor reports whether an argument is there for the action alone, unlike a status.
+func (c *capability) hasArgumentFor(a *lexicon.Action) bool {
+	return slices.ContainsFunc([]string{"assignee", "active", "enabled", "archived"}, func(cue string) bool {
+		return slices.Contains(a.Cues, cue) && slices.Contains(c.arguments, cue)
 	})
 }
 
@@ -258,7 +265,8 @@ func (c *capability) actsOn(n need, d deed) bool {
 		slices.ContainsFunc(d.others, func(key string) bool { return lexicon.Lookup(key).Object != nil || key == "pull request" })
 	// kv_delete: "Delete a key". Where no tool is named for the object, a description will do.
 	told := (n.alien || d.key == "history") && (overlap(n.keys, c.objects) || n.action == act("export") && overlap(n.keys, c.context))
-	return (slices.Contains(n.keys, d.key) || told) && !otherOwner && (d.into == nil || slices.Contains(n.noun.owners, d.into.Name))
+	akin := slices.Contains(n.near, d.key) && overlap(n.keys, c.objects) // a workflow and its runs
+	return (slices.Contains(n.keys, d.key) || told || akin) && !otherOwner && (d.into == nil || slices.Contains(n.noun.owners, d.into.Name))
 }
 
 // shows reports whether a deed reads what a need says cannot be read.
@@ -270,7 +278,7 @@ func (c *capability) shows(n need, d deed) bool {
 	case n.noun.facet == "detail" && !n.noun.plural && n.action == act("access"): // "no group information"
 		return len(n.keys) > 0
 	case n.noun.facet != "" && !slices.Contains(d.others, n.noun.facet) && d.key != n.noun.facet:
-		return n.noun.facet == "content" && d.action == act("read") && len(d.others) == 0
+		return n.noun.facet == "content" && d.action == act("read") && (len(d.others) == 0 || d.key == "history")
 	case len(n.keys) == 0:
 		return n.action == act("export") || n.action == act("download") || n.action == act("search")
 	case n.action == act("access"):

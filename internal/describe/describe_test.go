@@ -83,7 +83,7 @@ func TestReadOnlyIsUnprovenBesideAToolThatRunsAnyQuery(t *testing.T) {
 	}
 }
 
-func TestWhatOnlyASchemaOrASummaryTells(t *testing.T) {
+func TestWhatNamesSchemasAndSummariesTell(t *testing.T) {
 	for _, c := range []struct {
 		tools, description     string
 		promises, contradicted int
@@ -101,6 +101,21 @@ func TestWhatOnlyASchemaOrASummaryTells(t *testing.T) {
 		{"get_issue", "Read issues and comment.", 1, 0},
 		{"get_issue", "Read an issue's title and comment.", 0, 0},
 		{"create_build", "Cannot trigger builds.", 0, 1},
+		{"list_*_alerts", "Code alerts. No access to secret scanning alerts.", 0, 1},
+		{"list_code_scanning_alerts", "Code alerts. No access to secret scanning alerts.", 0, 0},
+		{"get_issue", "Issues, and the current balance.", 1, 0},
+		{"get_issue", "Read issues and SBOM exports.", 1, 0},
+		{"get_issue get_sbom", "Read issues and SBOM exports.", 0, 0},
+		{"get_issue", "Read issues and deactivate leavers.", 1, 0},
+		{"get_issue", "Read issues, and open a shell.", 1, 0},
+		{"get_issue", "Issue lookup for dispatch: titles and dates. Never posts.", 0, 0},
+		{"kv_delete", "Keys are never deleted.", 0, 1},
+		{"rerank_issues", "Issues, without reranking.", 0, 1},
+		{"create_commit", "Ne fait jamais de commit.", 0, 1},
+		{"transition_issue", "Cannot change their status.", 0, 1},
+		{"create_issue list_webhooks", "Create issues. The webhook is read-only.", 0, 0},
+		{"comment_on_issue", "It never posts anything.", 0, 1},
+		{"query_database", "Does not run queries.", 0, 1},
 		{"list_webhooks", "List webhooks and turn them on or off.", 1, 0},
 		{"list_webhooks enable_webhook", "List webhooks and turn them on.", 0, 0},
 		{"list_webhooks enable_webhook", "List webhooks. Cannot turn them on.", 0, 1},

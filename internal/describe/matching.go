@@ -31,8 +31,11 @@ type need struct {
 
 func (r *Reading) needOf(s statement) need {
 	n := need{action: s.action, noun: s.noun}
-	if n.action == act("change") {
+	switch {
+	case n.action == act("change"):
 		n.action = act("update")
+	case n.action == act("generate") && s.stance == denied && r.heads[s.noun.key]: // "makes no commits"
+		n.action = act("create")
 	}
 	asksQuery := n.action.Family() == act("run") && s.noun.key == "query" ||
 		n.action == act("query") && s.stance == denied && (s.noun.key == "" || s.noun.key == "row" || s.noun.object.Is(lexicon.Generic))
@@ -266,6 +269,9 @@ func (c *capability) indirectFit(n need, d deed) fit {
 		case slices.ContainsFunc(made.Near, isMade):
 			return max(loose, fitIf(c.Allowed && slices.Contains(c.objects, made.Name), exact))
 		}
+	}
+	if d.into != nil && c.Allowed && n.noun.key == "member" && n.action == act("update") {
+		return exact
 	}
 	// To add a label to a ticket is to update the ticket.
 	if c.Allowed && d.action.Family() == act("update") && n.action.Impact > lexicon.Reads &&

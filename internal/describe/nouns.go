@@ -33,8 +33,9 @@ func (p *parser) nounPhrase() {
 			p.last = []noun{n}
 		}
 	case c != nil && len(c.nouns) > 0 && len(c.verbs) > 0 && last.lang == French &&
-		before.is(coordinator) && !words[0].IsPlural() && len(words) > 1:
-		// With no article, "… et dépôt de fichiers" is another service, not another object.
+		before.is(coordinator) && !words[0].IsPlural() && len(words) > 1,
+		c != nil && len(c.nouns) > 0 && c.writes() && before.is(comma) && words[0].Object == nil && len(words) > 1 && p.ahead(and|or, 0) == 0:
+		// "… et dépôt de fichiers" and "…, unstage files" are other services, not other objects.
 		p.current = nil
 		p.open().stance = mentioned
 	case c != nil && c.nounsFirst, c != nil && len(c.verbs) > 0 && p.slot == listSlot && p.startsClause():
@@ -249,7 +250,7 @@ func byRank(words []token) []token {
 		group := ranked[start:end]
 		// What follows a plural is not its head: "tickets assigned", "files larger".
 		if i := slices.IndexFunc(group, func(t token) bool { return t.Object != nil && t.Plural }); i >= 0 &&
-			i+1 < len(group) && group[i+1].Object == nil && !strings.HasSuffix(group[i+1].Text, "s") {
+			i+1 < len(group) && group[i+1].Object == nil && !group[i+1].proper && !strings.HasSuffix(group[i+1].Text, "s") {
 			group = group[:i+1]
 		}
 		slices.Reverse(group)

@@ -115,12 +115,13 @@ func (r *Reading) hasPlainTool(n need) bool {
 // still needs some tool for its action. A model can "create a summary" alone.
 func (s statement) holdsOfAnything() bool {
 	ownWork := slices.Contains([]string{"summary", "report", "draft", "chart", "reply", "query", "table"}, s.noun.key)
+	isPlainVerb := s.form&(lexicon.Nominal|lexicon.Gerund) == 0 && (s.form&lexicon.Base != 0 || s.action.KindOf != act("create"))
 	switch a := s.action; {
 	case s.shaky || a.Doubtful && a != act("export") || a.Family() == act("read") || s.noun.key == "":
 		return false
 	case slices.Contains([]string{"delete", "update", "change", "send", "publish", "export", "rename", "assign", "merge", "click"}, a.Name):
 		return true
-	case a.KindOf != nil && a.KindOf != act("create") && s.form&(lexicon.Nominal|lexicon.Gerund) == 0 && len(s.verbs) == 1 && s.noun.plural: // "deactivate leavers"
+	case a.KindOf != nil && isPlainVerb && len(s.verbs) == 1 && s.noun.plural: // "deactivate leavers"
 		return true
 	case a == act("write"): // "a read/write CRM"
 		return len(s.verbs) == 2 && s.verbs[0].action == act("read") && s.noun.object == nil && !s.noun.plural

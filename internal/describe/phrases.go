@@ -138,6 +138,8 @@ func (p *parser) isVerb(t token) bool {
 	case p.peek(-1).is(determiner|indefinite) && !p.peek(-1).is(pronoun|of|self) && p.stance != denied &&
 		(p.peek(-1).Text != "leur" || t.Object != nil):
 		return false
+	case p.slot == listSlot && t.lang == French && v.Is(lexicon.Finite) && t.Object == nil && next.is(determiner) && p.hasFiniteVerb():
+		return true
 	case p.slot == listSlot && (p.actionNoun || p.afterParticiple(v)):
 		return false
 	case t.Object == nil && (v.Ambiguity == lexicon.OnlyVerb || v.Form == lexicon.Gerund && next.is(structural)):
@@ -230,6 +232,8 @@ func (p *parser) isAmbiguousVerb(t token) bool {
 		return after.verb.Is(v.Form) && (after.Object == nil || t.Object == nil) && (!p.inComplement || t.Object == nil) && !t.Plural
 	case next.is(structural | modal):
 		return t.Object == nil && (!p.inComplement || v.Ambiguity == lexicon.MostlyVerb) || next.is(copula) && v.Is(lexicon.Gerund)
+	case t.Text == "test": // "test failures"
+		return false
 	case v.Ambiguity == lexicon.MostlyNoun || t.Object != nil:
 		return (p.pluralFollows() || v.Action == act("run") && next.Object.Is(lexicon.Code)) && (!p.inComplement || !p.peek(-1).is(or))
 	}
