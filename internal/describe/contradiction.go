@@ -12,6 +12,9 @@ import (
 // Contradictions returns what the description denies and allowed tools do.
 // Tools are those tools.
 func (r *Reading) Contradictions() []Mismatch {
+	if !r.StatesLimit() {
+		return nil
+	}
 	var found []Mismatch
 	report := func(span Span, message string, breaks func(*capability) bool) {
 		var tools []string
@@ -123,14 +126,26 @@ func (r *Reading) offers() map[*capability]offer {
 		if n.alien {
 			n.keys = nil
 		}
-		best, _, _ := r.best(n)
-		for _, c := range r.tools {
-			if c.Allowed && best > none && c.provides(n) == best {
-				offers[c] = max(offers[c], level)
-			}
+		for _, c := range r.bestAllowed(n) {
+			offers[c] = max(offers[c], level)
 		}
 	}
 	return offers
+}
+
+// bestAllowed returns the allowed tools that fit a need best, if any does.
+func (r *Reading) bestAllowed(n need) []*capability {
+	var byFit [exact + 1][]*capability
+	for _, c := range r.tools {
+		if c.Allowed {
+			f := c.provides(n)
+			byFit[f] = append(byFit[f], c)
+		}
+	}
+	if len(byFit[exact]) > 0 {
+		return byFit[exact]
+	}
+	return byFit[loose]
 }
 
 // breaksReadOnly returns the test for a claim of "read-only". Said of some
