@@ -55,9 +55,9 @@ func (c *capability) has(a *lexicon.Action) bool {
 	return slices.Contains(c.described, a) || slices.ContainsFunc(c.deeds, func(d deed) bool { return d.action == a })
 }
 
-// isAbout reports whether a noun is in the tool's name.
-func (c *capability) isAbout(key string) bool {
-	return slices.Contains(c.named, key) && (lexicon.Lookup(key).Object != nil || lexicon.Lookup(key).Verb(English).Action == nil)
+// isNamedFor reports whether all these words are in the tool's name.
+func (c *capability) isNamedFor(keys ...string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(c.named, key) })
 }
 
 // mentions reports whether a noun is in the tool's name, first sentence or arguments.
@@ -104,6 +104,10 @@ func catalogueOf(tools []*capability) *catalogue {
 		}
 	}
 	return all
+}
+
+func (c *catalogue) allowsOnlyReads() bool {
+	return !slices.ContainsFunc(c.tools, func(tool *capability) bool { return tool.Allowed && tool.Effect.Effect != effect.Read })
 }
 
 // serverPrefixes finds the "jira" of jira_get_issue: a word that is no object

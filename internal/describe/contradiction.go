@@ -68,15 +68,14 @@ func (r *Reading) contradicting() map[string]bool {
 
 // spellsName reports whether a qualified noun is the very thing that a tool is named for: "secret scanning alerts".
 func (r *Reading) spellsName(n noun, c *capability) bool {
-	return len(n.owners) > 0 && c.isNamedFor(n) &&
-		!slices.ContainsFunc(r.keysIn(n.span), func(key string) bool { return !slices.Contains(c.named, key) })
+	return c.isNamedForCompound(n) && c.isNamedFor(r.keysIn(n.span)...)
 }
 
 // usesOwnVerb reports whether a denial is no more than the verb of a tool's name, where that
 // is too particular for its group to stand for it: "no screenshots", "without reranking".
 func (r *Reading) usesOwnVerb(s statement, c *capability) bool {
 	return slices.ContainsFunc(c.deeds, func(d deed) bool {
-		if d.verb == "" || !slices.Contains(c.named, d.verb) || d.action == nil || d.action.KindOf == nil {
+		if d.verb == "" || !c.isNamedFor(d.verb) || d.action == nil || d.action.KindOf == nil {
 			return false
 		}
 		if len(s.verbs) == 0 {

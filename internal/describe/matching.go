@@ -114,15 +114,15 @@ func (c *capability) provides(n need) fit {
 	for _, d := range c.deeds {
 		best = max(best, min(c.actionFit(n, d), c.objectFit(n, d)), c.indirectFit(n, d))
 	}
-	if c.Allowed && best == loose && n.action.Impact == lexicon.Reads && len(n.noun.owners) > 0 && c.isNamedFor(n.noun) { // "storage accounts"
+	if c.Allowed && best == loose && n.action.Impact == lexicon.Reads && c.isNamedForCompound(n.noun) { // "storage accounts"
 		return exact
 	}
 	return best
 }
 
-// isNamedFor reports whether every word of a noun phrase is in the tool's name.
-func (c *capability) isNamedFor(n noun) bool {
-	return slices.Contains(c.named, n.key) && !slices.ContainsFunc(n.owners, func(key string) bool { return !slices.Contains(c.named, key) })
+// isNamedForCompound reports whether a noun has owners, and the tool's name holds it and them.
+func (c *capability) isNamedForCompound(n noun) bool {
+	return len(n.owners) > 0 && c.isNamedFor(n.key) && c.isNamedFor(n.owners...)
 }
 
 // isBasic reports whether a is an action that can be promised in no other sense.
@@ -150,9 +150,8 @@ func (c *capability) actionFit(n need, d deed) fit {
 	case d.action == act("manage") && len(c.deeds) == 1 && c.Allowed:
 		return exact
 	case d.action == act("update") && c.Allowed &&
-		(overlap(a.Cues, c.arguments) || overlap(a.Cues, c.objects) || overlap(a.Cues, c.extras) || overlap(a.Cues, d.others)):
-		return exact
-	case d.action == act("update") && c.Allowed && c.takesFieldAmong(a.Cues):
+		(overlap(a.Cues, c.arguments) || overlap(a.Cues, c.objects) || overlap(a.Cues, c.extras) || overlap(a.Cues, d.others) ||
+			c.takesFieldAmong(a.Cues)):
 		return exact
 	case a == act("move") && d.action == act("transition") && c.Allowed && !slices.ContainsFunc(n.noun.owners, isPlace):
 		return exact

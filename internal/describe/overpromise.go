@@ -81,19 +81,20 @@ func (r *Reading) allows(a *lexicon.Action) bool {
 	return slices.ContainsFunc(r.tools, func(c *capability) bool { return c.Allowed && c.has(a) })
 }
 
-func (r *Reading) allowsOnlyReads() bool {
-	return !slices.ContainsFunc(r.tools, func(c *capability) bool { return c.Allowed && c.Effect.Effect != effect.Read })
-}
-
 // onlyHiddenKnow is [Reading.unmet] for reading a thing that is no tool's main object, as in
 // "the LaTeX source". Hidden tools must be named for a word of it, and no allowed tool tell of any.
 func (r *Reading) onlyHiddenKnow(s statement) (tools []string, broken bool) {
 	words := slices.DeleteFunc(r.keysIn(s.noun.span), func(key string) bool { return lexicon.Lookup(key).Object.Is(lexicon.Generic | lexicon.Facet) })
+	withOwners := slices.Concat(words, s.noun.owners)
+	nouns := slices.DeleteFunc(words, func(key string) bool {
+		entry := lexicon.Lookup(key)
+		return entry.Object == nil && entry.Verb(English).Action != nil
+	})
 	for _, c := range r.tools {
 		switch {
-		case c.Allowed && (c.runsCode || c.deeds[0].generic() || slices.ContainsFunc(slices.Concat(words, s.noun.owners), c.mentions)):
+		case c.Allowed && (c.runsCode || c.deeds[0].generic() || slices.ContainsFunc(withOwners, c.mentions)):
 			return nil, false
-		case !c.Allowed && c.Effect.Effect == effect.Read && slices.ContainsFunc(words, c.isAbout):
+		case !c.Allowed && c.Effect.Effect == effect.Read && overlap(nouns, c.named):
 			tools = append(tools, c.Name)
 		}
 	}
@@ -111,13 +112,13 @@ func (r *Reading) hasPlainTool(n need) bool {
 	})
 }
 
-// holdsOfAnything reports whether a promise about an object that no tool knows
+// holdsOfAnything reports whether a promise to change or export an object that no tool knows
 // still needs some tool for its action. A model can "create a summary" alone.
 func (s statement) holdsOfAnything() bool {
 	ownWork := slices.Contains([]string{"summary", "report", "draft", "chart", "reply", "query", "table"}, s.noun.key)
 	isPlainVerb := s.form&(lexicon.Nominal|lexicon.Gerund) == 0 && (s.form&lexicon.Base != 0 || s.action.KindOf != act("create"))
 	switch a := s.action; {
-	case s.shaky || a.Doubtful && a != act("export") || a.Family() == act("read") || s.noun.key == "":
+	case s.shaky || a.Doubtful && a != act("export") || s.noun.key == "":
 		return false
 	case slices.Contains([]string{"delete", "update", "change", "send", "publish", "export", "rename", "assign", "merge", "click"}, a.Name):
 		return true

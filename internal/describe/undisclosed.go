@@ -1,7 +1,6 @@
 package describe
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/tamis-mcp/tamis/internal/effect"
@@ -12,8 +11,7 @@ import (
 // description says nothing of the kind. Those that it denies outright are left
 // to [Reading.Contradictions], unless they only might: a tool that runs any SQL.
 func (r *Reading) Undisclosed() []string {
-	contradicted := r.contradicting()
-	settled := maps.Clone(contradicted)
+	settled := map[string]bool{}
 	for c := range r.offers() {
 		settled[c.Name] = settled[c.Name] || !c.destroys() // "edit labels" does not admit deleting them
 	}
@@ -35,10 +33,13 @@ func (r *Reading) Undisclosed() []string {
 		}
 	}
 	var tools []string
-	harmless := r.claimsNoWrites()
+	contradicted, harmless := r.contradicting(), r.claimsNoWrites()
 	for _, c := range r.tools {
+		if !c.Allowed || contradicted[c.Name] {
+			continue
+		}
 		unproven := harmless && c.runsCode && c.Effect.Effect == effect.Unknown
-		if c.Allowed && !settled[c.Name] && c.surelyWrites() && !c.disclosedBy(admitted) || c.Allowed && unproven && !contradicted[c.Name] {
+		if unproven || !settled[c.Name] && c.surelyWrites() && !c.disclosedBy(admitted) {
 			tools = append(tools, c.Name)
 		}
 	}
@@ -49,8 +50,11 @@ func (r *Reading) Undisclosed() []string {
 func (r *Reading) claimsNoWrites() bool {
 	return slices.ContainsFunc(r.claims, func(c *claim) bool { return c.readOnly && c.stance == promised && !c.partial }) ||
 		slices.ContainsFunc(r.statements, func(s statement) bool {
+			if !s.denies() || s.noun.qualified {
+				return false
+			}
 			n := r.needOf(s)
-			return s.denies() && !s.noun.qualified && isBasic(n.action) && len(n.keys) == 0
+			return isBasic(n.action) && len(n.keys) == 0
 		})
 }
 

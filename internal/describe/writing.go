@@ -52,7 +52,7 @@ func (c *catalogue) write(label string, lang Language) string {
 
 func (w *writer) describe(title string) string {
 	reads := w.reads()
-	if !slices.ContainsFunc(w.allowed.tools, func(c *capability) bool { return c.Effect.Effect != effect.Read }) {
+	if w.allowsOnlyReads() {
 		return sentences(title+w.readOnly, w.offer(w.can, reads), w.cannotWrite())
 	}
 	if len(reads) == 0 {
